@@ -1,0 +1,82 @@
+/*
+ * The scheduler, as the rest of the program sees it:
+ *
+ *     phase --shape_create--> shape --plan_search--> plan --plan_encode--> row table
+ *
+ * A shape is a phase without its addresses, so a phase that has only moved in memory has the same
+ * shape, and encoding the old plan gives the rows of a cold run. Every result depends on the
+ * arguments and SCHEDULER_VERSION alone, never on the runner. See docs/scheduler.md.
+ */
+#ifndef XSCHED_SCHEDULE_SCHEDULE_H
+#define XSCHED_SCHEDULE_SCHEDULE_H
+
+#include <stddef.h>
+
+#include "common/base/error.h"
+#include "common/base/hash.h"
+#include "common/base/runner.h"
+#include "common/snapshot/phase.h"
+#include "common/table/table.h"
+
+/* Goes up whenever any phase would get other rows. */
+enum { SCHEDULER_VERSION = 1 };
+
+enum effort { EFFORT_FAST, EFFORT_DEFAULT, EFFORT_MAX };
+enum objective { OBJECTIVE_CYCLES, OBJECTIVE_SIZE };
+
+/* Every option that changes the rows, and no other. */
+struct schedule_options {
+    enum effort effort;
+    enum objective objective;
+    bool select_widths;
+    bool keep_transfers;
+    bool untuned;           /* every class of phase gets the policy table's default entry */
+    uint32_t max_row_words; /* of any one row; 0 for no limit */
+};
+
+enum { STRATEGY_NAME_SIZE = 32 };
+
+/* The report's figures that only the search knows. */
+struct plan_figures {
+    uint32_t initial_horizon;
+    uint32_t improvements;
+    uint32_t endpoint_bound;
+    uint32_t lower_bound;
+    char strategy[STRATEGY_NAME_SIZE]; /* lower-case letters, digits, '-' and '+' */
+};
+
+struct shape;
+struct plan;
+
+/* The shape borrows the phase, which must outlive it. */
+struct shape *shape_create(const struct phase *phase, const struct runner *runner,
+                           struct error *error);
+struct hash shape_hash(const struct shape *shape);
+void shape_free(struct shape *shape); /* accepts NULL */
+
+/* Fails with ERROR_LIMIT past MAX_HORIZON or max_row_words. */
+struct plan *plan_search(const struct shape *shape, const struct schedule_options *options,
+                         const struct runner *runner, struct error *error);
+const struct plan_figures *plan_figures(const struct plan *plan);
+void plan_free(struct plan *plan); /* accepts NULL */
+
+/*
+ * A plan that was searched for this phase's shape always encodes. Any other that plan_load
+ * accepts gives an error or some table, safely; only the verifier can say that a table is right.
+ */
+struct row_table *plan_encode(const struct plan *plan, const struct phase *phase,
+                              const struct runner *runner, struct error *error);
+
+/* The plan's versioned stored form, which lives as long as the plan does. */
+const void *plan_bytes(const struct plan *plan, size_t *size);
+
+/* Copies a stored plan, trusting none of it: every index and length is checked against the phase.
+ */
+struct plan *plan_load(const void *bytes, size_t size, const struct phase *phase,
+                       struct error *error);
+
+/* The phase with a transfer for each of the plan's messages, at the width that it chose. */
+struct phase *plan_selected_phase(const struct plan *plan, const struct phase *phase,
+                                  struct error *error);
+
+#endif
