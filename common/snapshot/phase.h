@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/base/hash.h"
@@ -46,5 +47,7 @@ void phase_release(struct phase *phase); /* accepts NULL */
 
 /* Of the canonical form and the tile count. */
 struct hash phase_hash(const struct phase *phase);
+
+size_t phase_memory(const struct phase *phase);
 
 #endif

@@ -3,6 +3,7 @@
 #define XSCHED_TABLE_TABLE_H
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/base/hash.h"
@@ -28,7 +29,24 @@ struct row_table *table_create(uint32_t tile_count, uint32_t iterations, uint32_
 struct row_table *table_retain(struct row_table *table);
 void table_release(struct row_table *table); /* accepts NULL */
 
-/* Of rows, bases and patches. The row fingerprint that users see is its low half. */
+/*
+ * Of rows, bases and patches, so `iterations` counts only where there is a patch. The row
+ * fingerprint that users see is its low half.
+ */
 struct hash table_hash(const struct row_table *table);
+
+size_t table_memory(const struct row_table *table);
+
+static inline uint32_t table_row_words(const struct row_table *table, uint32_t tile)
+{
+    return table->row_starts[tile + 1] - table->row_starts[tile];
+}
+
+struct table_figures {
+    uint32_t row_words, maximum_row_words;
+    uint32_t patch_words; /* over all tiles: the words that are replaced in each iteration */
+};
+
+struct table_figures table_figures(const struct row_table *table);
 
 #endif

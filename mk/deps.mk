@@ -1,0 +1,4 @@
+.PHONY: deps
+
+deps:
+	@scripts/deps build test
