@@ -1,0 +1,34 @@
+/* Running a snapshot as `submit` does, in this process or through the daemon. */
+#ifndef XSCHED_CLIENT_SUBMISSION_H
+#define XSCHED_CLIENT_SUBMISSION_H
+
+#include "client/command.h"
+#include "common/job/options.h"
+#include "common/job/outcome.h"
+
+struct submission {
+    struct job_options options;
+    bool local, fallback_local;
+    uint32_t workers;
+    const char **labels; /* each KEY=VALUE */
+    uint32_t label_count;
+
+    bool effort_given, objective_given; /* these beat the flags that only imply a value */
+};
+
+/* The flags that say what to schedule, how and where. Their ids are from FLAG_SUBMISSION up. */
+extern const struct flag submission_flags[];
+enum { FLAG_SUBMISSION = 1024 };
+
+struct submission submission_default(void);
+
+/* Takes a flag of submission_flags that next_flag() returned. */
+void submission_take_flag(struct submission *submission, const struct invocation *call, int id);
+
+/* `path` may be "-". Shows progress on a terminal, and prints its own errors. */
+enum exit_status submission_run(const struct submission *submission, const struct invocation *call,
+                                const char *path, struct job_outcome **outcome);
+
+void submission_free(struct submission *submission);
+
+#endif
