@@ -22,8 +22,9 @@ struct invocation {
     int argc;
     char **argv;
 
-    const char *value; /* of the flag that next_flag() returned last */
-    char **operands;   /* once next_flag() has returned FLAG_END */
+    const struct flag *flag; /* that next_flag() returned last */
+    const char *value;       /* of that flag */
+    char **operands;         /* once next_flag() has returned FLAG_END */
     int operand_count;
 };
 

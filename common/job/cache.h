@@ -40,8 +40,7 @@ struct cache_write {
     const struct cache_key *file;
     struct cache_bytes record;
 
-    /* Call once, on any thread, when the entries are committed or dropped. All is valid till then.
-     */
+    /* Call once, on any thread, after committing or dropping the entries; it frees them. */
     void (*done)(struct cache_write *write);
     struct cache_write *next; /* for the cache's own queue */
 };

@@ -18,10 +18,10 @@
 #include "common/job/options.h"
 #include "common/job/outcome.h"
 #include "common/job/pool.h"
+#include "common/snapshot/limits.h"
 
 struct engine;
 struct job;
-struct snapshot_limits;
 
 struct engine_load {
     struct pool_load pool;
@@ -86,8 +86,8 @@ void job_offer_file(struct job *job, struct hash file);
  * a caller that feeds only a hungry job has bounded memory. Faults show as JOB_FAILED.
  */
 void job_feed(struct job *job, void *bytes, size_t size);
-void job_feed_phase(struct job *job, uint64_t id, struct phase *phase);
-void job_feed_canonical(struct job *job, uint64_t id, void *bytes, size_t size);
+void job_feed_phase(struct job *job, uint32_t id, struct phase *phase);
+void job_feed_canonical(struct job *job, uint32_t id, void *bytes, size_t size);
 void job_end_input(struct job *job);
 
 /* `progress` may be NULL. Progress alone wakes nobody: poll it on a timer. */

@@ -20,7 +20,7 @@ enum pipeline {
 /* Zero is the default of every field but schedule.effort; start from job_default_options(). */
 struct job_options {
     struct schedule_options schedule;
-    const uint64_t *phase_ids; /* the phases to select, in any order; none means all */
+    const uint32_t *phase_ids; /* the phases to select, in any order; none means all */
     uint32_t phase_id_count;
     bool first_iteration_only;
     bool footprint_only; /* estimates alone: nothing is scheduled */

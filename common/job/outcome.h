@@ -28,9 +28,9 @@ enum reuse { REUSE_NONE, REUSE_TABLE, REUSE_PLAN };
 enum origin { ORIGIN_NONE, ORIGIN_LOCAL, ORIGIN_REMOTE }; /* the cache that had it */
 
 struct phase_figures {
-    uint64_t id;
+    uint32_t id;
     uint32_t transfers, destinations;
-    uint64_t estimated_row_bytes;
+    uint32_t estimated_row_bytes;
     uint64_t footprint_ns;
 
     /* The rest is zero with footprint_only. */
@@ -69,11 +69,11 @@ enum stage {
 /* A stretch of one thread's time. */
 struct trace_event {
     uint64_t start_ns, end_ns; /* since the job started */
-    uint64_t phase_id;
-    uint32_t worker;   /* from 1; 0 for the cache's writer */
-    uint16_t stage;    /* enum stage */
-    uint8_t has_phase; /* reading and the whole-file steps have none */
-    uint8_t helping;   /* with a task that another worker runs */
+    uint32_t phase_id;
+    uint32_t worker;    /* from 1; 0 for the cache's writer */
+    uint32_t stage;     /* enum stage */
+    uint16_t has_phase; /* reading and the whole-file steps have none */
+    uint16_t helping;   /* with a task that another worker runs */
 };
 
 /* The struct and both arrays come from malloc. */
