@@ -1,0 +1,195 @@
+#include "proto/job_messages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const efforts[] = {"fast", "default", "max", NULL};
+static const char *const objectives[] = {"cycles", "size", NULL};
+static const char *const pipelines[] = {"dag", "phased", "separate", NULL};
+static const char *const reuses[] = {"none", "table", "plan", NULL};
+static const char *const origins[] = {"none", "local", "remote", NULL};
+
+#define OPTION(key, member) FIELD(key, struct job_options, member)
+static const struct field option_fields[] = {
+    CHOICE_FIELD("effort", struct job_options, schedule.effort, efforts),
+    CHOICE_FIELD("objective", struct job_options, schedule.objective, objectives),
+    CHOICE_FIELD("pipeline", struct job_options, pipeline, pipelines),
+    OPTION("selectWidths", schedule.select_widths),
+    OPTION("keepTransfers", schedule.keep_transfers),
+    OPTION("untuned", schedule.untuned),
+    OPTION("maxRowWords", schedule.max_row_words),
+    OPTION("firstIterationOnly", first_iteration_only),
+    OPTION("footprintOnly", footprint_only),
+    OPTION("noCache", no_cache),
+    OPTION("warmup", warmup),
+    OPTION("iterations", iterations),
+    OPTION("replayCache", replay_cache),
+    OPTION("relocateBy", relocate_by),
+    OPTION("wantTables", want_tables),
+    OPTION("wantPhases", want_phases),
+    OPTION("wantSelected", want_selected),
+    OPTION("wantTrace", want_trace),
+    {0},
+};
+
+const struct field progress_fields[] = {
+    FIELD("bytesRead", struct job_progress, bytes_read),
+    FIELD("phasesRead", struct job_progress, phases_read),
+    FIELD("phasesDone", struct job_progress, phases_done),
+    FIELD("allRead", struct job_progress, all_read),
+    {0},
+};
+
+const struct field job_figure_fields[] = {
+    FIELD("tiles", struct job_figures, tile_count),
+    FIELD("phases", struct job_figures, phase_count),
+    FIELD("estimatedMaximumTableBytes", struct job_figures, estimated_table_bytes),
+    FIELD("unsharedMaximumTableBytes", struct job_figures, unshared_table_bytes),
+    FIELD("maximumTableBytes", struct job_figures, table_bytes),
+    {0},
+};
+
+#define FIGURE(key, member) FIELD(key, struct phase_figures, member)
+static const struct field phase_fields[] = {
+    FIGURE("id", id),
+    FIGURE("transfers", transfers),
+    FIGURE("destinations", destinations),
+    FIGURE("estimatedMaximumRowBytes", estimated_row_bytes),
+    FIGURE("footprintNs", footprint_ns),
+    FIGURE("tableHash", solution.table),
+    FIGURE("costNs", solution.cost_ns),
+    FIGURE("horizonCycles", solution.horizon),
+    FIGURE("rowWords", solution.row_words),
+    FIGURE("maximumRowWords", solution.maximum_row_words),
+    FIGURE("patchWords", solution.patch_words),
+    FIGURE("firstActivitySpanCycles", solution.first_activity_span),
+    FIGURE("initialHorizonCycles", solution.plan.initial_horizon),
+    FIGURE("neighborhoodImprovements", solution.plan.improvements),
+    FIGURE("endpointLowerBoundCycles", solution.plan.endpoint_bound),
+    FIGURE("lowerBoundCycles", solution.plan.lower_bound),
+    CHOICE_FIELD("reuse", struct phase_figures, reuse, reuses),
+    CHOICE_FIELD("cache", struct phase_figures, origin, origins),
+    FIGURE("scheduleCodegenMinNs", codegen_min_ns),
+    FIGURE("scheduleCodegenMedianNs", codegen_median_ns),
+    FIGURE("scheduleCodegenP95Ns", codegen_p95_ns),
+    FIGURE("scheduleCodegenMaxNs", codegen_max_ns),
+    FIGURE("validationMedianNs", validation_median_ns),
+    {0},
+};
+
+json_t *options_to_json(const struct job_options *options)
+{
+    struct job_options defaults = job_default_options();
+    json_t *object = fields_write(json_object(), option_fields, options, &defaults);
+    if (!options->phase_id_count)
+        return object;
+    json_t *ids = json_array();
+    for (uint32_t i = 0; i < options->phase_id_count; i++)
+        json_array_append_new(ids, json_integer((json_int_t)options->phase_ids[i]));
+    if (json_array_size(ids) != options->phase_id_count) {
+        json_decref(ids);
+        ids = NULL;
+    }
+    return object_with(object, "phases", ids);
+}
+
+static bool read_phase_ids(const json_t *list, struct job_options *options, struct error *error)
+{
+    size_t count = json_array_size(list);
+    uint64_t *ids = calloc(count + 1, sizeof *ids);
+    if (!ids)
+        return error_no_memory(error);
+    options->phase_ids = ids;
+    options->phase_id_count = (uint32_t)count;
+    bool valid = json_is_array(list);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *id = json_array_get(list, i);
+        valid = valid && json_is_integer(id) && json_integer_value(id) >= 0;
+        ids[i] = (uint64_t)json_integer_value(id);
+    }
+    return valid || error_set(error, ERROR_INPUT, "the option \"phases\" is not a list of ids");
+}
+
+bool options_from_json(json_t *object, struct job_options *options, struct error *error)
+{
+    *options = job_default_options();
+    if (object && !json_is_object(object))
+        return error_set(error, ERROR_INPUT, "a malformed message: \"options\" is not an object");
+    for (void *i = json_object_iter(object); i; i = json_object_iter_next(object, i)) {
+        const char *key = json_object_iter_key(i);
+        if (strcmp(key, "phases") != 0 && !fields_find(option_fields, key))
+            return error_set(error, ERROR_INPUT, "xschedd %s does not know the option \"%s\"",
+                             XSCHED_VERSION, key);
+    }
+    const json_t *ids = json_object_get(object, "phases");
+    return fields_read(object, option_fields, options, error) &&
+           (!ids || read_phase_ids(ids, options, error));
+}
+
+bool progress_from_message(const json_t *message, struct job_progress *progress,
+                           struct error *error)
+{
+    *progress = (struct job_progress){0};
+    return fields_read(message, progress_fields, progress, error);
+}
+
+json_t *phase_figures_to_message(const struct phase_figures *figures)
+{
+    const char *strategy = figures->solution.plan.strategy;
+    return object_with(fields_write(message_create("phase"), phase_fields, figures, NULL),
+                       "strategy", json_stringn(strategy, strnlen(strategy, STRATEGY_NAME_SIZE)));
+}
+
+bool phase_figures_from_message(const json_t *message, struct phase_figures *figures,
+                                struct error *error)
+{
+    const char *strategy = json_string_value(json_object_get(message, "strategy"));
+    *figures = (struct phase_figures){0};
+    snprintf(figures->solution.plan.strategy, STRATEGY_NAME_SIZE, "%s", strategy ? strategy : "");
+    return fields_read(message, phase_fields, figures, error);
+}
+
+json_t *events_to_message(const struct trace_event *events, size_t count)
+{
+    json_t *list = json_array();
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        json_t *row = json_pack("[IIIiib]", (json_int_t)event->start_ns, (json_int_t)event->end_ns,
+                                event->has_phase ? (json_int_t)event->phase_id : -1,
+                                (int)event->worker, event->stage, event->helping);
+        if (json_array_append_new(list, row)) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return object_with(message_create("trace"), "events", list);
+}
+
+bool events_from_message(const json_t *message, struct job_outcome *outcome, struct error *error)
+{
+    const json_t *list = json_object_get(message, "events");
+    struct trace_event *events = reallocarray(
+        outcome->events, outcome->event_count + json_array_size(list) + 1, sizeof *events);
+    if (!events)
+        return error_no_memory(error);
+    outcome->events = events;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_int_t start, end, phase;
+        int worker, stage, helping;
+        if (!message_unpack(json_array_get(list, i), error, "[IIIiib]", &start, &end, &phase,
+                            &worker, &stage, &helping))
+            return false;
+        if (stage < 0 || stage >= STAGE_COUNT || worker < 0 || worker > MAX_WORKERS)
+            continue; /* a stage of a later release */
+        events[outcome->event_count++] = (struct trace_event){
+            .start_ns = (uint64_t)start,
+            .end_ns = (uint64_t)end,
+            .phase_id = phase < 0 ? 0 : (uint64_t)phase,
+            .worker = (uint32_t)worker,
+            .stage = (uint16_t)stage,
+            .has_phase = phase >= 0,
+            .helping = helping != 0,
+        };
+    }
+    return true;
+}
