@@ -138,7 +138,7 @@ bool request_feed(struct connection *connection, const void *bytes, size_t size,
     return connection_send_data(connection, bytes, size, error);
 }
 
-bool request_feed_phase(struct connection *connection, uint64_t id, const struct phase *phase,
+bool request_feed_phase(struct connection *connection, uint32_t id, const struct phase *phase,
                         struct error *error)
 {
     size_t size = phase_stored_size(phase);

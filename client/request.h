@@ -27,7 +27,7 @@ bool request_offer_file(struct connection *connection, struct hash file,
 /* Both borrow their input. Bytes go fastest in pieces of FRAME_DATA_SIZE. */
 bool request_feed(struct connection *connection, const void *bytes, size_t size,
                   struct error *error);
-bool request_feed_phase(struct connection *connection, uint64_t id, const struct phase *phase,
+bool request_feed_phase(struct connection *connection, uint32_t id, const struct phase *phase,
                         struct error *error);
 
 /* Ends the input and waits. */

@@ -97,7 +97,7 @@ json_t *options_to_json(const struct job_options *options)
 static bool read_phase_ids(const json_t *list, struct job_options *options, struct error *error)
 {
     size_t count = json_array_size(list);
-    uint64_t *ids = calloc(count + 1, sizeof *ids);
+    uint32_t *ids = calloc(count + 1, sizeof *ids);
     if (!ids)
         return error_no_memory(error);
     options->phase_ids = ids;
@@ -105,8 +105,8 @@ static bool read_phase_ids(const json_t *list, struct job_options *options, stru
     bool valid = json_is_array(list);
     for (size_t i = 0; i < count; i++) {
         const json_t *id = json_array_get(list, i);
-        valid = valid && json_is_integer(id) && json_integer_value(id) >= 0;
-        ids[i] = (uint64_t)json_integer_value(id);
+        ids[i] = (uint32_t)json_integer_value(id);
+        valid = valid && json_is_integer(id) && json_integer_value(id) == ids[i];
     }
     return valid || error_set(error, ERROR_INPUT, "the option \"phases\" is not a list of ids");
 }
@@ -184,7 +184,7 @@ bool events_from_message(const json_t *message, struct job_outcome *outcome, str
         events[outcome->event_count++] = (struct trace_event){
             .start_ns = (uint64_t)start,
             .end_ns = (uint64_t)end,
-            .phase_id = phase < 0 ? 0 : (uint64_t)phase,
+            .phase_id = phase < 0 ? 0 : (uint32_t)phase,
             .worker = (uint32_t)worker,
             .stage = (uint16_t)stage,
             .has_phase = phase >= 0,
