@@ -57,12 +57,19 @@ static void append_destinations(struct phase *draft, const struct destination *l
 bool phase_builder_add(struct phase_builder *builder, const struct transfer_spec *spec,
                        struct error *error)
 {
-    struct phase *draft = &builder->draft;
     if (!tile_count_check(builder->tile_count, error))
         return false;
-    if (!transfer_check(spec, builder->tile_count, error) || !make_room(builder, spec, error))
-        return error_prefix(error, "transfer %u", draft->transfer_count);
+    if (!transfer_check(spec, builder->tile_count, error))
+        return error_prefix(error, "transfer %u", builder->draft.transfer_count);
+    return phase_builder_append(builder, spec, error);
+}
 
+bool phase_builder_append(struct phase_builder *builder, const struct transfer_spec *spec,
+                          struct error *error)
+{
+    struct phase *draft = &builder->draft;
+    if (!make_room(builder, spec, error))
+        return false;
     draft->transfers[draft->transfer_count++] = (struct transfer){
         .first_source = draft->source_count,
         .first_destination = draft->destination_count,

@@ -41,6 +41,10 @@ void phase_builder_clear(struct phase_builder *builder);
 bool tile_count_check(uint32_t tile_count, struct error *error);
 bool transfer_check(const struct transfer_spec *spec, uint32_t tile_count, struct error *error);
 
+/* The rest of phase_builder_add, for a transfer that has passed transfer_check. */
+bool phase_builder_append(struct phase_builder *builder, const struct transfer_spec *spec,
+                          struct error *error);
+
 /* A phase's transfer, to copy or alter. It borrows the phase, and room for MAX_TILES entries. */
 struct transfer_spec phase_transfer_spec(const struct phase *phase, uint32_t index,
                                          struct destination *room);
