@@ -1,0 +1,212 @@
+#include "common/table/footprint.h"
+
+#include <stdlib.h>
+
+#include "common/base/random.h"
+#include "common/base/tally.h"
+#include "common/base/util.h"
+#include "common/machine/geometry.h"
+#include "common/machine/instruction.h"
+#include "common/machine/memory.h"
+
+enum { IDLE_ROW_BYTES = 8 };
+
+struct row_summary {
+    uint64_t signature;
+    uint32_t bytes;         /* beyond those of an idle row */
+    uint32_t address_words; /* what differs between the uses of a shared row */
+    uint32_t next_address;
+    bool unshareable;
+};
+
+struct footprint_sum {
+    struct tally uses;
+    uint64_t phases;
+    struct tile_sum {
+        uint64_t shared, unshared, active_phases;
+    } tiles[MAX_TILES];
+};
+
+static uint32_t round_to_8(uint32_t bytes)
+{
+    return (bytes + 7) & ~7U;
+}
+
+static void sign(struct row_summary *row, uint64_t value)
+{
+    uint64_t product = (row->signature ^ value) * 0x9e3779b97f4a7c15U;
+    row->signature = product ^ product >> 29;
+}
+
+static struct footprint *footprint_create(uint32_t tile_count, size_t rows)
+{
+    struct footprint *footprint = malloc(sizeof *footprint + rows * sizeof footprint->rows[0]);
+    if (footprint)
+        *footprint =
+            (struct footprint){.tile_count = tile_count, .maximum_row_bytes = IDLE_ROW_BYTES};
+    return footprint;
+}
+
+/*
+ * A row's second use brings a table of offsets and the address words of both uses. Each later one
+ * brings only its own words.
+ */
+static struct row_footprint *add_row(struct footprint *footprint, uint32_t tile, uint32_t bytes,
+                                     const struct row_summary *summary)
+{
+    uint32_t patch_bytes = summary->address_words * WORD_BYTES;
+    struct row_footprint *row = &footprint->rows[footprint->row_count++];
+    *row = (struct row_footprint){
+        .signature = summary->unshareable ? 0 : random_mix(summary->signature + tile) | 1,
+        .tile = tile,
+        .bytes = {round_to_8(bytes), round_to_8(3 * patch_bytes), round_to_8(patch_bytes)},
+    };
+    footprint->maximum_row_bytes = max_u32(footprint->maximum_row_bytes, row->bytes[0]);
+    return row;
+}
+
+static void estimate_transfer(struct row_summary *rows, const struct phase *phase,
+                              const struct transfer *transfer)
+{
+    enum { SEND = 1, RECEIVE = 2, RESET = 4, PAIRED = 8 };
+    const uint16_t *tiles = phase->destination_tiles + transfer->first_destination;
+    const uint32_t *addresses = phase->destination_addresses + transfer->first_destination;
+    uint32_t words = transfer->words, fan_out = transfer->destination_count;
+    uint64_t form =
+        (uint64_t)fan_out << 48 | (uint64_t)words << 32 | (transfer->paired ? PAIRED : 0);
+
+    struct row_summary *sender = &rows[transfer->source];
+    sender->bytes += words > MAX_SEND_CYCLES ? 12 : 8;
+    sender->address_words++;
+    sender->unshareable |= transfer->source_count > 1;
+    sign(sender, form | (uint64_t)tiles[0] << 16 | SEND);
+
+    form |= (uint64_t)transfer->source << 16 | RECEIVE;
+    for (uint32_t i = 0; i < fan_out; i++) {
+        struct row_summary *receiver = &rows[tiles[i]];
+        uint32_t reset = addresses[i] != receiver->next_address;
+        receiver->bytes += 8 + 4 * reset;
+        receiver->address_words += reset;
+        receiver->next_address = addresses[i] + words * WORD_BYTES;
+        sign(receiver, form | (uint64_t)reset * RESET);
+    }
+}
+
+struct footprint *footprint_estimate(const struct phase *phase, struct error *error)
+{
+    struct row_summary rows[MAX_TILES];
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        rows[tile] = (struct row_summary){0};
+    for (uint32_t i = 0; i < phase->transfer_count; i++)
+        estimate_transfer(rows, phase, &phase->transfers[i]);
+
+    struct footprint *footprint = footprint_create(
+        phase->tile_count,
+        min_u32(phase->tile_count, phase->transfer_count + phase->destination_count));
+    if (!footprint) {
+        error_no_memory(error);
+        return NULL;
+    }
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        if (rows[tile].bytes)
+            add_row(footprint, tile, IDLE_ROW_BYTES + rows[tile].bytes, &rows[tile]);
+    return footprint;
+}
+
+#define OPCODE_BITS 0xf8000000U
+enum { ITEM_BITS = 0x3ffff << 3, POINTER_BITS = PIC_FORMAT - 1 };
+
+/* The bits that hold a send address or a pointer, in an instruction's first word. */
+static uint32_t address_bits(uint32_t word)
+{
+    const uint32_t sendpic_bits = OPCODE_BITS | OP_SENDPIC | SENDPIC_PIC | PIC_FORMAT;
+    bool sends = (word & OPCODE_BITS) == OP_SEND || (word & OPCODE_BITS) == OP_SENDPICP;
+    bool points = (word & (OPCODE_BITS | OP_DELAYXPIC | PIC_FORMAT)) == OP_DELAYPIC ||
+                  (word & sendpic_bits) == (OP_SENDPIC | SENDPIC_PIC);
+    return (uint32_t)sends * ITEM_BITS | (uint32_t)points * POINTER_BITS;
+}
+
+static void measure_word(struct row_summary *row, uint32_t word, uint32_t address_mask)
+{
+    /* A pointer of 0, which an incoming base allows, is the same in every use. */
+    bool varies = word & address_mask;
+    row->address_words += varies;
+    sign(row, (uint64_t)varies << 32 | (word & ~address_mask));
+}
+
+static void measure_row(struct footprint *footprint, const struct row_table *table, uint32_t tile)
+{
+    const uint32_t *words = table->words + table->row_starts[tile];
+    uint32_t count = table_row_words(table, tile);
+    struct row_summary summary = {.unshareable =
+                                      table->patch_starts[tile + 1] > table->patch_starts[tile]};
+    for (uint32_t i = 0; i < count; i++) {
+        measure_word(&summary, words[i], address_bits(words[i]));
+        if ((words[i] & OPCODE_BITS) == OP_SENDPICP && i + 1 < count)
+            measure_word(&summary, words[++i], POINTER_BITS);
+    }
+    struct row_footprint *row = add_row(footprint, tile, count * WORD_BYTES, &summary);
+    /* No caller shares a row where a copy is smaller. */
+    row->bytes[1] = min_u32(row->bytes[1], row->bytes[0]);
+}
+
+struct footprint *footprint_measure(const struct row_table *table, struct error *error)
+{
+    uint32_t beyond_returns = table->row_starts[table->tile_count] - table->tile_count;
+    struct footprint *footprint =
+        footprint_create(table->tile_count, min_u32(table->tile_count, beyond_returns));
+    if (!footprint) {
+        error_no_memory(error);
+        return NULL;
+    }
+    for (uint32_t tile = 0; tile < table->tile_count; tile++)
+        if (table_row_words(table, tile) > 1)
+            measure_row(footprint, table, tile);
+    return footprint;
+}
+
+struct footprint_sum *footprint_sum_create(struct error *error)
+{
+    struct footprint_sum *sum = calloc(1, sizeof *sum);
+    if (!sum)
+        error_no_memory(error);
+    return sum;
+}
+
+bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footprint,
+                       struct error *error)
+{
+    sum->phases++;
+    for (size_t i = 0; i < footprint->row_count; i++) {
+        const struct row_footprint *row = &footprint->rows[i];
+        uint64_t use = row->signature ? tally_add(&sum->uses, row->signature) : 1;
+        if (use == 0)
+            return error_no_memory(error);
+        struct tile_sum *tile = &sum->tiles[row->tile];
+        tile->shared += row->bytes[use < 3 ? use - 1 : 2];
+        tile->unshared += row->bytes[0];
+        tile->active_phases++;
+    }
+    return true;
+}
+
+/* A tile beyond the snapshot's count is always idle, and so never the largest. */
+struct table_bytes footprint_sum_result(const struct footprint_sum *sum)
+{
+    struct table_bytes largest = {0};
+    for (const struct tile_sum *tile = sum->tiles; tile < sum->tiles + MAX_TILES; tile++) {
+        uint64_t idle_phases = sum->phases - tile->active_phases;
+        uint64_t shared = tile->shared + (idle_phases ? IDLE_ROW_BYTES : 0);
+        uint64_t unshared = tile->unshared + idle_phases * IDLE_ROW_BYTES;
+        largest.shared = shared > largest.shared ? shared : largest.shared;
+        largest.unshared = unshared > largest.unshared ? unshared : largest.unshared;
+    }
+    return largest;
+}
+
+void footprint_sum_free(struct footprint_sum *sum)
+{
+    if (sum)
+        tally_clear(&sum->uses);
+    free(sum);
+}
