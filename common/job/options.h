@@ -50,6 +50,7 @@ static inline struct job_options job_default_options(void)
 bool job_options_check(const struct job_options *options, struct error *error);
 
 bool job_options_measure(const struct job_options *options);
+bool job_options_use_cache(const struct job_options *options);
 
 /* Whether job_offer_file() can hit, and so whether hashing the file first is worth the time. */
 bool job_options_allow_file_hit(const struct job_options *options);

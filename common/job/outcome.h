@@ -36,7 +36,7 @@ struct phase_figures {
     /* The rest is zero with footprint_only. */
     struct solution solution;
     uint32_t reuse;  /* enum reuse */
-    uint32_t origin; /* enum origin; ORIGIN_NONE too when an equal phase was being computed */
+    uint32_t origin; /* enum origin; that of the equal phase, if it shared the result of one */
     uint64_t codegen_min_ns, codegen_median_ns, codegen_p95_ns, codegen_max_ns;
     uint64_t validation_median_ns;
 };
@@ -84,6 +84,10 @@ struct job_outcome {
     uint64_t event_count;
 };
 
+/* With figures.phase_count zeroed results. NULL when out of memory. */
+struct job_outcome *job_outcome_create(struct job_figures figures);
 void job_outcome_free(struct job_outcome *outcome); /* accepts NULL */
+
+const char *stage_name(enum stage stage);
 
 #endif

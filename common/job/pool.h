@@ -22,7 +22,7 @@ struct pool_queue;
 /* The submitter owns a task, and may free it or submit it again once `run` has been called. */
 struct pool_task {
     void (*run)(struct pool_task *task);
-    struct pool_task *next;   /* the pool's */
+    struct pool_task *next;   /* the pool's while the task is queued */
     struct pool_queue *queue; /* the pool's */
     uint64_t due_ns;          /* the pool's */
 };

@@ -1,0 +1,103 @@
+/* A job's last task: it puts the outcome together, and has the cache remember the file. */
+#include "common/job/internal.h"
+
+#include <stdlib.h>
+
+static const struct footprint *footprint_of(const struct work *work, bool measured)
+{
+    const struct work *holder = work->equal ? work->equal : work;
+    return measured ? holder->answer.footprint : holder->estimate;
+}
+
+static bool sum_footprints(const struct job *job, bool measured, struct table_bytes *bytes,
+                           struct error *error)
+{
+    struct footprint_sum *sum = footprint_sum_create(error);
+    bool done = sum != NULL;
+    for (const struct work *work = STAILQ_FIRST(&job->works); done && work;
+         work = STAILQ_NEXT(work, link))
+        done = footprint_sum_add(sum, footprint_of(work, measured), error);
+    if (done)
+        *bytes = footprint_sum_result(sum);
+    footprint_sum_free(sum);
+    return done;
+}
+
+/* Whichever of equal phases a worker took first, the first in the snapshot reports the work. */
+static struct phase_result take_result(struct work *work, uint32_t index)
+{
+    struct work *holder = work->equal ? work->equal : work;
+    const struct answer *answer = &holder->answer;
+    struct phase_result result = {
+        .figures = answer->figures,
+        .table = answer->table ? table_retain(answer->table) : NULL,
+        .phase = work->phase,
+        .selected = answer->selected ? phase_retain(answer->selected) : NULL,
+    };
+    work->phase = NULL;
+    result.figures.id = work->id;
+    result.figures.transfers = work->transfers;
+    result.figures.destinations = work->destinations;
+    result.figures.estimated_row_bytes = holder->estimate->maximum_row_bytes;
+    if (holder->first_use) {
+        figures_set_shared(&result.figures, work->hash_ns);
+    } else {
+        holder->first_use = index + 1;
+        result.figures.footprint_ns = holder->footprint_ns;
+    }
+    return result;
+}
+
+static bool make_outcome(struct job *job, struct error *error)
+{
+    struct table_bytes estimated = {0}, measured = {0};
+    if (!sum_footprints(job, false, &estimated, error) ||
+        (!job->options.footprint_only && !sum_footprints(job, true, &measured, error)))
+        return false;
+    job->outcome = job_outcome_create((struct job_figures){
+        .tile_count = job->source.tile_count,
+        .phase_count = job->progress.phases_read,
+        .estimated_table_bytes = estimated.shared,
+        .unshared_table_bytes = estimated.unshared,
+        .table_bytes = measured.shared,
+    });
+    if (!job->outcome)
+        return error_no_memory(error);
+    uint32_t index = 0;
+    for (struct work *work = STAILQ_FIRST(&job->works); work; work = STAILQ_NEXT(work, link)) {
+        job->outcome->phases[index] = take_result(work, index);
+        index++;
+    }
+    return true;
+}
+
+static void conclude(struct job *job)
+{
+    works_free(job);
+    job_succeed(job);
+    job_drop(job);
+}
+
+static void file_stored(struct cache_write *write)
+{
+    struct job *job = CONTAINER_OF(write, struct job, file_write);
+    free(write->record.data);
+    span_end(&job->file_span);
+    conclude(job);
+}
+
+void finish_run(struct pool_task *task)
+{
+    struct job *job = CONTAINER_OF(task, struct job, finish);
+    struct error error;
+    if (!make_outcome(job, &error)) {
+        job_fail(job, &error);
+        job_drop(job);
+    } else if (job->source.file_hashed && file_record_make(job)) {
+        job->file_write.done = file_stored;
+        job->file_span = span_begin(job->tracer, STAGE_STORE, NULL);
+        job->cache->store(job->cache->context, &job->file_write);
+    } else {
+        conclude(job);
+    }
+}
