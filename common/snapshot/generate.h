@@ -20,7 +20,8 @@ struct workload {
     void (*generate)(struct generator *generator);
 };
 
-extern const struct workload workloads[]; /* ends with a NULL name */
+extern const struct workload workloads[];               /* ends with a NULL name */
+const struct workload *workload_find(const char *name); /* NULL if there is none */
 
 /* Gives the sink each phase in turn, with ids from 0, and holds only one at a time. */
 bool workload_generate(const struct workload_options *options, phase_sink *sink, void *context,
