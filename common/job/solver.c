@@ -248,7 +248,8 @@ enum step solver_step(struct solver *solver, struct error *error)
 {
     const struct problem *problem = &solver->problem;
     struct answer *answer = &solver->answer;
-    struct span span = span_begin(problem->tracer, solver->stage, &problem->id);
+    bool empty = solver->stage == STAGE_LOOK_UP && !problem->cache;
+    struct span span = span_begin(empty ? NULL : problem->tracer, solver->stage, &problem->id);
     struct runner runner = span_runner(&span, problem->runner);
     enum step step = run_stage(solver, &runner, error);
     if (span.event.stage != STAGE_VERIFY)

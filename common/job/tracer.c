@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/array.h"
 #include "common/base/clock.h"
@@ -56,6 +57,7 @@ bool tracer_deliver(struct tracer *tracer, struct job_outcome *outcome)
     outcome->event_count = tracer->count;
     tracer->events = NULL;
     tracer->count = tracer->room = 0;
+    memset(tracer->latest, 0, sizeof tracer->latest);
     bool whole = !tracer->incomplete;
     pthread_mutex_unlock(&tracer->lock);
     return whole;
@@ -75,8 +77,12 @@ static void record(struct tracer *tracer, struct trace_event event)
     event.end_ns -= tracer->origin_ns;
     pthread_mutex_lock(&tracer->lock);
     size_t *latest = &tracer->latest[event.worker];
-    if (*latest && *latest <= tracer->count && continues(&tracer->events[*latest - 1], &event)) {
-        tracer->events[*latest - 1].end_ns = event.end_ns;
+    struct trace_event *last = *latest ? &tracer->events[*latest - 1] : NULL;
+    /* A store begins in the writer's queue, but has the thread only when the one before is done. */
+    if (last && event.stage == STAGE_STORE && event.start_ns < last->end_ns)
+        event.start_ns = last->end_ns < event.end_ns ? last->end_ns : event.end_ns;
+    if (last && continues(last, &event)) {
+        last->end_ns = event.end_ns;
     } else if (ARRAY_RESERVE(tracer->events, tracer->room, tracer->count + 1)) {
         tracer->events[tracer->count++] = event;
         *latest = tracer->count;
