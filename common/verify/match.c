@@ -1,0 +1,190 @@
+/*
+ * Sorts the writes that a tile should get and those that it does get by address, and walks the two
+ * lists together, so that it does not matter how transfers were cut or joined.
+ *
+ * A write is packed into 64 bits: its word address (18), its words (14) and its origin (32). The
+ * origin is the location that it copies. If that moves between iterations, it is MOVING plus the
+ * index of the transfer or the receive, to look the addresses up.
+ */
+#include "common/verify/match.h"
+
+#include <stdlib.h>
+
+#include "common/base/util.h"
+#include "common/verify/location.h"
+#include "common/verify/sort.h"
+
+#define MOVING 0x80000000U
+
+static uint64_t write_pack(uint32_t address, uint32_t words, uint32_t origin)
+{
+    return (uint64_t)(address / WORD_BYTES) << 46 | (uint64_t)words << 32 | origin;
+}
+
+static uint32_t write_start(uint64_t write)
+{
+    return (uint32_t)(write >> 46);
+}
+
+static uint32_t write_end(uint64_t write)
+{
+    return write_start(write) + (uint32_t)(write >> 32) % (1U << 14);
+}
+
+static void distribute_writes(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
+{
+    for (uint32_t index = 0; index < phase->transfer_count; index++) {
+        const struct transfer *transfer = &phase->transfers[index];
+        uint32_t origin =
+            transfer->source_count > 1
+                ? MOVING | index
+                : location_of(transfer->source, phase->source_addresses[transfer->first_source]);
+        uint64_t write = write_pack(0, transfer->words, origin);
+        uint32_t end = transfer->first_destination + transfer->destination_count;
+        for (uint32_t i = transfer->first_destination; i < end; i++)
+            writes[cursors[phase->destination_tiles[i]]++] =
+                write | write_pack(phase->destination_addresses[i], 0, 0);
+    }
+}
+
+bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline)
+{
+    *match = (struct match){
+        .phase = phase,
+        .timeline = timeline,
+        .starts = calloc(phase->tile_count + 2, sizeof *match->starts),
+        .writes = malloc(((size_t)phase->destination_count + 1) * sizeof *match->writes),
+    };
+    if (!match->starts || !match->writes)
+        return false;
+    /* Counted two places up, so that filling leaves each tile's start in its own place. */
+    for (uint32_t i = 0; i < phase->destination_count; i++)
+        match->starts[phase->destination_tiles[i] + 2]++;
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        match->starts[tile + 2] += match->starts[tile + 1];
+    distribute_writes(phase, match->starts + 1, match->writes);
+    return true;
+}
+
+void match_destroy(struct match *match)
+{
+    free(match->starts);
+    free(match->writes);
+}
+
+size_t match_scratch_size(const struct match *match, uint32_t tile)
+{
+    return 2 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
+                               match->starts[tile + 1] - match->starts[tile]);
+}
+
+static void list_received(const struct timeline *timeline, uint32_t tile, uint64_t *writes)
+{
+    const struct tile_timeline *receiver = &timeline->tiles[tile];
+    for (uint32_t i = 0; i < receiver->receive_count; i++) {
+        const struct receive *receive = &receiver->receives[i];
+        const struct send *send = receive_send(timeline, receive);
+        uint32_t origin =
+            send->patch == NO_PATCH ? location_of(receive->source, send->address) : MOVING | i;
+        writes[i] = write_pack(receive->address, receive_words(receive), origin);
+    }
+}
+
+static uint32_t wanted_origin(const struct phase *phase, uint32_t origin, uint32_t iteration)
+{
+    if (!(origin & MOVING))
+        return origin;
+    const struct transfer *transfer = &phase->transfers[origin - MOVING];
+    return location_of(transfer->source, phase_source_address(phase, transfer, iteration));
+}
+
+static uint32_t received_origin(const struct timeline *timeline, uint32_t tile, uint32_t origin,
+                                uint32_t iteration)
+{
+    if (!(origin & MOVING))
+        return origin;
+    const struct receive *receive = &timeline->tiles[tile].receives[origin - MOVING];
+    return location_of(receive->source,
+                       send_address(timeline->table, receive_send(timeline, receive), iteration));
+}
+
+/* Whether two writes bring the same words to the addresses that they have in common. */
+static bool same_origin(const struct match *match, uint32_t tile, uint64_t wanted,
+                        uint64_t received)
+{
+    uint32_t shift = write_start(received) - write_start(wanted);
+    if (!((wanted | received) & MOVING))
+        return (uint32_t)wanted + shift == (uint32_t)received;
+    for (uint32_t i = 0; i < match->phase->iterations; i++)
+        if (wanted_origin(match->phase, (uint32_t)wanted, i) + shift !=
+            received_origin(match->timeline, tile, (uint32_t)received, i))
+            return false;
+    return true;
+}
+
+static bool disjoint(const uint64_t *writes, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++)
+        if (write_start(writes[i]) < write_end(writes[i - 1]))
+            return false;
+    return true;
+}
+
+/* Both lists are sorted and disjoint. */
+static bool same_writes(const struct match *match, uint32_t tile, const uint64_t *received)
+{
+    const uint64_t *wanted = match->writes + match->starts[tile];
+    const uint64_t *wanted_end = match->writes + match->starts[tile + 1];
+    const uint64_t *received_end = received + match->timeline->tiles[tile].receive_count;
+    uint32_t reached = 0; /* the lists agree below this word address */
+    while (wanted < wanted_end && received < received_end) {
+        if (max_u32(write_start(*wanted), reached) != max_u32(write_start(*received), reached) ||
+            !same_origin(match, tile, *wanted, *received))
+            return false;
+        reached = min_u32(write_end(*wanted), write_end(*received));
+        wanted += write_end(*wanted) == reached;
+        received += write_end(*received) == reached;
+    }
+    return wanted == wanted_end && received == received_end;
+}
+
+/* There is at least one write. */
+static bool is_written(const uint64_t *writes, uint32_t count, uint32_t start, uint32_t end)
+{
+    if (end <= write_start(writes[0]) || start >= write_end(writes[count - 1]))
+        return false;
+    for (; count > 1; count -= count / 2)
+        writes += write_start(writes[count / 2]) < end ? count / 2 : 0;
+    return write_end(*writes) > start;
+}
+
+/* If all tiles match, the rows read just what the phase reads, so this speaks for both. */
+static bool reads_what_is_written(const struct timeline *timeline, uint32_t tile,
+                                  const uint64_t *writes)
+{
+    const struct tile_timeline *sender = &timeline->tiles[tile];
+    for (uint32_t index = 0; index < sender->send_count; index++) {
+        const struct send *send = &sender->sends[index];
+        for (uint32_t i = 0; i < send_iterations(timeline->table, send); i++) {
+            uint32_t start = send_address(timeline->table, send, i) / WORD_BYTES;
+            if (is_written(writes, sender->receive_count, start, start + send_words(send)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool match_tile(const struct match *match, uint32_t tile, uint64_t *scratch)
+{
+    uint32_t wanted_count = match->starts[tile + 1] - match->starts[tile];
+    uint32_t count = match->timeline->tiles[tile].receive_count;
+    if (!wanted_count || !count)
+        return wanted_count == count;
+    uint64_t *wanted = match->writes + match->starts[tile];
+    sort_by_high_bits(wanted, scratch, wanted_count, WORD_ADDRESS_BITS);
+    list_received(match->timeline, tile, scratch);
+    sort_by_high_bits(scratch, scratch + count, count, WORD_ADDRESS_BITS);
+    return disjoint(wanted, wanted_count) && disjoint(scratch, count) &&
+           same_writes(match, tile, scratch) &&
+           !reads_what_is_written(match->timeline, tile, scratch);
+}

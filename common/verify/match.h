@@ -1,0 +1,31 @@
+/*
+ * The quick proof of R11, for phases whose order cannot matter: no word is written twice, and none
+ * is both read and written. It is then enough that each word comes from the right place.
+ */
+#ifndef XSCHED_VERIFY_MATCH_H
+#define XSCHED_VERIFY_MATCH_H
+
+#include "common/snapshot/phase.h"
+#include "common/verify/timeline.h"
+
+/* The phase's writes, by tile. */
+struct match {
+    const struct phase *phase;
+    const struct timeline *timeline;
+    uint32_t *starts;
+    uint64_t *writes;
+};
+
+bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline);
+void match_destroy(struct match *match);
+
+/* The items of scratch that match_tile needs for this tile. */
+size_t match_scratch_size(const struct match *match, uint32_t tile);
+
+/*
+ * R11 holds if this is true of every tile. False proves nothing: the phase may have dependencies,
+ * or the rows may relay. The tile must be linked. Different tiles may be matched at once.
+ */
+bool match_tile(const struct match *match, uint32_t tile, uint64_t *scratch);
+
+#endif
