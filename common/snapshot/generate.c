@@ -11,16 +11,9 @@
 enum { REPEAT_STRIDE_WORDS = 4096 };
 
 const struct workload workloads[] = {
-    {"mlp", "an MLP block: scatter, shuffle, two multicast families, reduction", 195000,
-     generate_mlp},
-    {"vit", "a vision transformer: broadcasts, an all-gather, one large shuffle", 626000,
-     generate_vit},
-    {"random", "multicasts, loopbacks, both widths and memory dependencies", 20000,
-     generate_random},
-    {"hot-sender", "one tile sends everything", 600000, generate_hot_sender},
-    {"hot-receiver", "one tile receives everything", 600000, generate_hot_receiver},
-    {"chain", "each transfer reads what the one before it wrote", 600000, generate_chain},
-    {"tiny-phases", "phases of eight transfers", 80000, generate_tiny_phases},
+#define WORKLOAD(name, function, transfers, summary) {name, transfers, function},
+#include "common/snapshot/workloads.def"
+#undef WORKLOAD
     {0},
 };
 

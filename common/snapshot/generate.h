@@ -15,7 +15,7 @@ struct workload_options {
 struct generator;
 
 struct workload {
-    const char *name, *summary;
+    const char *name;
     uint32_t usual_transfers; /* on MAX_TILES tiles */
     void (*generate)(struct generator *generator);
 };
