@@ -222,7 +222,6 @@ START_TEST(r6_only_unpaired_controls_share_a_cycle)
     sketch_both(sketch, START - 60, with(unicast, 0, C + 64)); /* for an even offset */
     ASSERT_BREAKS("R6", 2, P + 1);
     begin_with(paired);
-    sketch_both(sketch, START - 60, with(unicast, 0, C + 64));
     sketch_both(sketch, START + LAG + 1, with(unicast, 0, C));
     ASSERT_BREAKS("R6", 2, P + 1);
 }
