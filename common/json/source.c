@@ -15,7 +15,7 @@ struct unpacker {
     char text[CHUNK_BYTES];
 };
 
-static bool count_bytes(const struct source *source, uint64_t *total, size_t size,
+static bool count_bytes(const struct json_source *source, uint64_t *total, size_t size,
                         struct error *error)
 {
     if (source->cancel && atomic_load_explicit(source->cancel, memory_order_relaxed))
@@ -26,7 +26,7 @@ static bool count_bytes(const struct source *source, uint64_t *total, size_t siz
                      source->max_bytes);
 }
 
-static bool unpack(struct source *source, const void *bytes, size_t size, struct error *error)
+static bool unpack(struct json_source *source, const void *bytes, size_t size, struct error *error)
 {
     struct unpacker *unpacker = source->unpacker;
     ZSTD_inBuffer in = {bytes, size, 0};
@@ -44,13 +44,13 @@ static bool unpack(struct source *source, const void *bytes, size_t size, struct
     return true;
 }
 
-static bool pass_on(struct source *source, const void *bytes, size_t size, struct error *error)
+static bool pass_on(struct json_source *source, const void *bytes, size_t size, struct error *error)
 {
     return source->unpacker ? unpack(source, bytes, size, error)
                             : walk_feed(source->walk, bytes, size, error);
 }
 
-static bool choose_format(struct source *source, struct error *error)
+static bool choose_format(struct json_source *source, struct error *error)
 {
     uint32_t magic = load_u32(source->magic);
     if (magic == ZSTD_MAGICNUMBER ||
@@ -65,7 +65,8 @@ static bool choose_format(struct source *source, struct error *error)
     return pass_on(source, source->magic, sizeof source->magic, error);
 }
 
-bool source_feed(struct source *source, const void *bytes, size_t size, struct error *error)
+bool json_source_feed(struct json_source *source, const void *bytes, size_t size,
+                      struct error *error)
 {
     const unsigned char *next = bytes;
     uint64_t offset = source->file_bytes;
@@ -79,20 +80,20 @@ bool source_feed(struct source *source, const void *bytes, size_t size, struct e
     return pass_on(source, next, size, error);
 }
 
-bool source_feed_file(struct source *source, FILE *file, struct error *error)
+bool json_source_feed_file(struct json_source *source, FILE *file, struct error *error)
 {
     char *chunk = malloc(CHUNK_BYTES);
     bool ok = chunk || error_no_memory(error);
     while (ok && !feof(file)) {
         size_t size = fread(chunk, 1, CHUNK_BYTES, file);
         ok = ferror(file) ? error_set(error, ERROR_SYSTEM, "cannot read: %s", strerror(errno))
-                          : source_feed(source, chunk, size, error);
+                          : json_source_feed(source, chunk, size, error);
     }
     free(chunk);
     return ok;
 }
 
-bool source_finish(struct source *source, struct error *error)
+bool json_source_finish(struct json_source *source, struct error *error)
 {
     if (source->file_bytes < sizeof source->magic &&
         !pass_on(source, source->magic, source->file_bytes, error))
@@ -104,11 +105,11 @@ bool source_finish(struct source *source, struct error *error)
     return walk_finish(source->walk, error);
 }
 
-void source_clear(struct source *source)
+void json_source_clear(struct json_source *source)
 {
     if (source->unpacker)
         ZSTD_freeDStream(source->unpacker->stream);
     free(source->unpacker);
     walk_free(source->walk);
-    *source = (struct source){0};
+    *source = (struct json_source){0};
 }

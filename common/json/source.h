@@ -8,7 +8,7 @@
 #include "common/json/walk.h"
 
 /* The caller sets the first three fields and zeroes the rest. */
-struct source {
+struct json_source {
     struct walk *walk; /* owned */
     uint64_t max_bytes;
     const atomic_bool *cancel; /* may be NULL */
@@ -18,9 +18,10 @@ struct source {
     struct unpacker *unpacker;
 };
 
-bool source_feed(struct source *source, const void *bytes, size_t size, struct error *error);
-bool source_feed_file(struct source *source, FILE *file, struct error *error);
-bool source_finish(struct source *source, struct error *error);
-void source_clear(struct source *source);
+bool json_source_feed(struct json_source *source, const void *bytes, size_t size,
+                      struct error *error);
+bool json_source_feed_file(struct json_source *source, FILE *file, struct error *error);
+bool json_source_finish(struct json_source *source, struct error *error);
+void json_source_clear(struct json_source *source);
 
 #endif

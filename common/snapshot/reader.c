@@ -29,7 +29,7 @@ struct entry {
 struct snapshot_reader {
     struct snapshot_options options;
     struct snapshot_limits limits;
-    struct source source;
+    struct json_source source;
     struct tally selected, ids;
     uint32_t version, tile_count; /* 0 until read */
     uint64_t transfer_total, destination_total;
@@ -252,9 +252,10 @@ struct snapshot_reader *snapshot_reader_create(const struct snapshot_options *op
     memset(reader, 0, offsetof(struct snapshot_reader, transfer));
     reader->options = *options;
     reader->limits = snapshot_limits_in_effect(options->limits);
-    reader->source = (struct source){.walk = walk_create(&snapshot, reader, reader->limits.nesting),
-                                     .max_bytes = reader->limits.bytes,
-                                     .cancel = options->cancel};
+    reader->source =
+        (struct json_source){.walk = walk_create(&snapshot, reader, reader->limits.nesting),
+                             .max_bytes = reader->limits.bytes,
+                             .cancel = options->cancel};
     if (copy_selection(reader, options) && reader->source.walk)
         return reader;
     snapshot_reader_free(reader);
@@ -272,12 +273,12 @@ static bool fail_here(const struct snapshot_reader *reader, struct error *error)
 bool snapshot_reader_feed(struct snapshot_reader *reader, const void *bytes, size_t size,
                           struct error *error)
 {
-    return source_feed(&reader->source, bytes, size, error) || fail_here(reader, error);
+    return json_source_feed(&reader->source, bytes, size, error) || fail_here(reader, error);
 }
 
 bool snapshot_reader_finish(struct snapshot_reader *reader, struct error *error)
 {
-    if (!source_finish(&reader->source, error))
+    if (!json_source_finish(&reader->source, error))
         return fail_here(reader, error);
     for (size_t i = 0; i < reader->options.selected_count; i++)
         if (!tally_count(&reader->ids, reader->options.selected[i]))
@@ -297,7 +298,7 @@ void snapshot_reader_free(struct snapshot_reader *reader)
     tally_clear(&reader->selected);
     tally_clear(&reader->ids);
     phase_builder_clear(&reader->builder);
-    source_clear(&reader->source);
+    json_source_clear(&reader->source);
     free(reader);
 }
 
@@ -316,7 +317,7 @@ bool snapshot_read_file(FILE *file, const struct snapshot_options *options, uint
 {
     struct snapshot_reader *reader = snapshot_reader_create(options, error);
     bool ok = reader &&
-              (source_feed_file(&reader->source, file, error) || fail_here(reader, error)) &&
+              (json_source_feed_file(&reader->source, file, error) || fail_here(reader, error)) &&
               snapshot_reader_finish(reader, error);
     if (ok && tile_count)
         *tile_count = reader->tile_count;

@@ -220,16 +220,16 @@ bool rows_read_file(FILE *file, table_sink *sink, void *context, uint32_t *tile_
                                            1U << VERSION | 1U << TILE_COUNT | 1U << PHASES,
                                            read_file_member, NULL};
     struct rows_reader reader = {.sink = sink, .context = context};
-    struct source source = {.walk = walk_create(&root, &reader, JSON_MAX_DEPTH),
-                            .max_bytes = UINT64_MAX};
+    struct json_source source = {.walk = walk_create(&root, &reader, JSON_MAX_DEPTH),
+                                 .max_bytes = UINT64_MAX};
     if (!source.walk)
         return error_no_memory(error);
-    bool ok = source_feed_file(&source, file, error) && source_finish(&source, error);
+    bool ok = json_source_feed_file(&source, file, error) && json_source_finish(&source, error);
     if (!ok && reader.has_id)
         error_prefix(error, "phase %u", reader.id);
     if (ok && tile_count)
         *tile_count = reader.tile_count;
-    source_clear(&source);
+    json_source_clear(&source);
     draft_clear(&reader.draft);
     tally_clear(&reader.ids);
     return ok;
