@@ -1,0 +1,342 @@
+/* Every text is read whole and a byte at a time, and must give the same result both ways. */
+#include <zstd.h>
+
+#include "common/base/random.h"
+#include "common/base/util.h"
+#include "common/snapshot/writer.h"
+#include "tests/support/json_text.h"
+#include "tests/support/phases.h"
+#include "tests/support/suite.h"
+
+#define HEAD(version) "{'schema_version':" #version ",'tile_count':9,"
+#define PHASES(transfers) "'phases':[{'phase':7,'transfers':[" transfers "]}]"
+#define FROM "'source':1,'source_addresses':[524288],"
+#define TO "'destinations':[[2,540672]]"
+#define GOOD "{" FROM TO ",'words':8}"
+#define SECOND(members) HEAD(4) PHASES(GOOD ",{" members "}") "}"
+#define OBJECTS "'destinations':[{'tile':2,'address':540672}],'words':8"
+#define PAIRED ",'words':8,'width':'Paired64'"
+
+struct result {
+    bool ok;
+    struct error error;
+    struct phase_list phases;
+};
+
+static struct result read_in_pieces(const char *bytes, size_t size, size_t piece,
+                                    struct snapshot_options options)
+{
+    struct result result = {.ok = true};
+    options.sink = phase_list_add;
+    options.context = &result.phases;
+    struct snapshot_reader *reader = snapshot_reader_create(&options, &result.error);
+    for (size_t at = 0; result.ok && at < size; at += piece)
+        result.ok = snapshot_reader_feed(reader, bytes + at, size - at < piece ? size - at : piece,
+                                         &result.error);
+    result.ok = result.ok && snapshot_reader_finish(reader, &result.error);
+    snapshot_reader_free(reader);
+    return result;
+}
+
+static struct result read_bytes(const char *bytes, size_t size, struct snapshot_options options)
+{
+    struct result whole = read_in_pieces(bytes, size, size, options);
+    struct result bytewise = read_in_pieces(bytes, size, 1, options);
+    ck_assert_str_eq(whole.error.message, bytewise.error.message);
+    assert_same_phases(&whole.phases, &bytewise.phases);
+    phase_list_clear(&bytewise.phases);
+    if (!whole.ok)
+        phase_list_clear(&whole.phases);
+    return whole;
+}
+
+static struct result read_text(const char *text, struct snapshot_options options)
+{
+    char *json = json_text(text);
+    struct result result = read_bytes(json, strlen(json), options);
+    free(json);
+    return result;
+}
+
+static const struct snapshot_options usual;
+
+START_TEST(spelling_changes_nothing)
+{
+    static const char *const texts[] = {
+        HEAD(4) PHASES(GOOD) "}",
+        HEAD(1) PHASES("{'source':1,'source_address':524288," OBJECTS "}") "}",
+        HEAD(2) PHASES("{" FROM OBJECTS "}") "}",
+        HEAD(3) PHASES("{" FROM OBJECTS ",'width':'Word32'}") "}",
+        "\xef\xbb\xbf \r\n" HEAD(4) PHASES(GOOD) "}\r\n\r\n",
+        "{'phases':[{'transfers':[{'words':8,'destinations':[{'address':540672,'tile':2}],"
+        "'source_addresses':[524288],'source':1}],'phase':7}],'tile_count':9,'schema_version':3}",
+        HEAD(4) PHASES("\r\n{\t'source' : 1 , 'source_addresses' : [ 524288 ] ,\n'destinations' :"
+                       " [ [ 2 , 540672 ] ] , 'words' : 8 , 'width' : 'Word32' } ") " }",
+        HEAD(4) PHASES("{" FROM TO ",'w\\u006frds':8,'width':'Word\\u00332'}") "}",
+        HEAD(3) "'phase_labels':{'phases':[1.5e-3,-0,null,true,{'\xc3\xa9\\n':[]}]}," PHASES(
+            "{'sources':[{},false],'':'\\'}'," FROM
+            "'destinations':[{'tile':2,'note':{'tile':3},'address':540672}],'words':8}") "}",
+    };
+    struct phase_builder builder = {.tile_count = 9};
+    struct phase_list expected = {0};
+    add_unicast(&builder, 1, 524288, 2, 540672, 8);
+    phase_list_add(&expected, 7, finished_phase(&builder), NULL);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct result result = read_text(texts[i], usual);
+        ck_assert_msg(result.ok, "text %zu: %s", i, result.error.message);
+        assert_same_phases(&result.phases, &expected);
+        phase_list_clear(&result.phases);
+    }
+    phase_list_clear(&expected);
+}
+END_TEST
+
+static const struct {
+    const char *text, *place, *cause;
+} bad_inputs[] = {
+    {"", "line 1, column 1", "the input is empty"},
+    {"[]", "line 1, column 1", "must be an object, found a list"},
+    {"\xff\xfe{", "line 1, column 1", "UTF-8"},
+    {HEAD(4) "\n\n  'phases':[]} x", "line 3, column 16", "text after the closing"},
+    {HEAD(4) "\r\n'phases':[],}", "line 2, column 13", "expected a key in double quotes"},
+    {HEAD(4) "'phases':[] 'x':1}", "column 48", "expected ',' or '}'"},
+    {HEAD(4) "'x':[1,],'phases':[]}", "column 43", "expected a value, found ']'"},
+    {HEAD(4) "'x':NaN,'phases':[]}", "column 40", "found 'NaN'"},
+    {HEAD(4) "'x':'\\q','phases':[]}", "column 42", "expected an escape"},
+    {HEAD(5) "'phases':[]}", "line 1", "unknown schema_version 5"},
+    {HEAD(4) "'tile_count':9}", "line 1", "duplicate key \"tile_count\""},
+    {"{'schema_version':4,'phases':[]}", "column 32", "missing field \"tile_count\""},
+    {"{'tile_count':1473}", "line 1", "tile_count 1473 is out of range"},
+    {"{'tile_count':0}", "line 1", "tile_count 0 is out of range"},
+    {HEAD(4) "'phases':{}}", "column 45", "phases must be a list, found an object"},
+    {HEAD(4) "'phases':[{'transfers':[]}]}", "phase at index 0", "missing field \"phase\""},
+    {HEAD(4) "'phases':[{'phase':3}]}", "phase 3:", "missing field \"transfers\""},
+    {HEAD(4) "'phases':[{'phase':3,'transfers':[]},{'phase':3}]}",
+     "phase 3:", "duplicate phase id"},
+    {"{" PHASES(GOOD) ",'tile_count':2,'schema_version':4}", "phase 7, transfer 0",
+     "tile 2 is out of range (0 to 1)"},
+    {"{" PHASES(GOOD) ",'tile_count':9,'schema_version':3}", "phase 7, transfer 0", "as objects"},
+    {HEAD(4) PHASES("{" FROM OBJECTS "}") "}", "phase 7, transfer 0", "pairs, not objects"},
+    {HEAD(1) PHASES("{" FROM OBJECTS "}") "}", "phase 7, transfer 0", "has one source_address"},
+    {HEAD(2) PHASES("{" FROM "'destinations':[{'tile':2,'address':540672},"
+                    "{'tile':3,'address':540672}]" PAIRED "}") "}",
+     "phase 7, transfer 0", "Paired64 needs version 3"},
+};
+
+static const struct {
+    const char *text, *cause;
+} bad_transfers[] = {
+    {SECOND(FROM TO), "missing field \"words\""},
+    {SECOND("'source':1," TO ",'words':8"), "missing field \"source_addresses\""},
+    {SECOND(FROM TO ",'words':8,'words':8"), "duplicate key \"words\""},
+    {SECOND(FROM TO ",'words':8.0"), "words 8.0 is not an integer"},
+    {SECOND(FROM TO ",'words':8E0"), "words 8E0 is not an integer"},
+    {SECOND(FROM TO ",'words':08"), "leading zero"},
+    {SECOND(FROM TO ",'words':-8"), "words -8 is out of range"},
+    {SECOND(FROM TO ",'words':4294967304"), "words 4294967304 is out of range"},
+    {SECOND(FROM TO ",'words':18446744073709551624"), "is out of range"},
+    {SECOND(FROM TO ",'words':'8'"), "words must be an integer, found a string"},
+    {SECOND(FROM TO ",'words':null"), "words must be an integer, found 'null'"},
+    {SECOND(FROM TO ",'words':0"), "words 0 is out of range (1 to 4148)"},
+    {SECOND(FROM TO ",'words':4149"), "words 4149 is out of range"},
+    {SECOND(FROM TO ",'words':8,'width':'Word\\n64'"), "unknown width \"Word?64\""},
+    {SECOND(FROM TO ",'words':8,'source_address':524288"), "not source_address"},
+    {SECOND("'source':9,'source_addresses':[524288]," TO ",'words':8"), "source tile 9 is out of"},
+    {SECOND("'source':1,'source_addresses':[]," TO ",'words':8"), "source_addresses is empty"},
+    {SECOND("'source':1,'source_addresses':[524288,311292]," TO ",'words':8"),
+     "source address 311292 is out of range"},
+    {SECOND(FROM "'destinations':[],'words':8"), "destinations is empty"},
+    {SECOND(FROM "'destinations':[[2]],'words':8"), "must be a pair"},
+    {SECOND(FROM "'destinations':[[2,540672,0]],'words':8"), "must be a pair"},
+    {SECOND(FROM "'destinations':[{'tile':2}],'words':8"), "missing field \"address\""},
+    {SECOND(FROM "'destinations':[[9,540672]],'words':8"), "destination tile 9 is out of range"},
+    {SECOND(FROM "'destinations':[[2,950244]],'words':8"), "address 950244 is out of range"},
+    {SECOND(FROM "'destinations':[[2,4294967292]],'words':8"), "is out of range"},
+    {SECOND(FROM "'destinations':[[2,540674]],'words':8"), "address 540674 is misaligned"},
+    {SECOND(FROM "'destinations':[[2,540672],[3,540672],[2,557056]],'words':8"),
+     "duplicate destination tile 2"},
+    {SECOND(FROM "'destinations':[[1,557056]],'words':8"), "its own only destination"},
+    {SECOND("'source':1,'source_addresses':[524288,589820],"
+            "'destinations':[[1,600000],[2,540672]],'words':8"),
+     "share a memory element"},
+    {SECOND(FROM TO PAIRED), "tile 2 lacks its partner 3"},
+    {SECOND(FROM "'destinations':[[2,540672],[3,540676]]" PAIRED), "multiple of 8"},
+    {SECOND(FROM "'destinations':[[2,540672],[3,540672]],'words':7,'width':'Paired64'"), "even"},
+    {SECOND("'source':8,'source_addresses':[524288],'destinations':[[2,540672],[3,540672]]" PAIRED),
+     "partner of source tile 8"},
+};
+
+static void assert_refused(struct result result, enum error_kind kind, const char *place,
+                           const char *cause)
+{
+    ck_assert_msg(!result.ok, "accepted, in place of: %s", cause);
+    assert_contains(result.error.message, cause);
+    assert_contains(result.error.message, place);
+    ck_assert_int_eq(result.error.kind, kind);
+}
+
+START_TEST(bad_input_names_place_and_cause)
+{
+    for (size_t i = 0; i < COUNT_OF(bad_inputs); i++)
+        assert_refused(read_text(bad_inputs[i].text, usual), ERROR_INPUT, bad_inputs[i].place,
+                       bad_inputs[i].cause);
+    for (size_t i = 0; i < COUNT_OF(bad_transfers); i++)
+        assert_refused(read_text(bad_transfers[i].text, usual), ERROR_INPUT,
+                       "phase 7, transfer 1: ", bad_transfers[i].cause);
+}
+END_TEST
+
+START_TEST(every_prefix_is_truncated)
+{
+    char *json = json_text(HEAD(4) "'x':[true,-1.5e3,'\\u00e9']," PHASES(GOOD) "}");
+    for (size_t size = 1; size < strlen(json); size++)
+        assert_refused(read_bytes(json, size, usual), ERROR_INPUT, "line 1", "truncated JSON");
+    free(json);
+}
+END_TEST
+
+START_TEST(limits_are_exact_and_named)
+{
+    static const char text[] =
+        HEAD(4) "'phases':[{'phase':0,'transfers':[" GOOD "]},{'phase':1,'transfers':[{'source':1,"
+                "'source_addresses':[524288,524288],'destinations':[[2,540672],[3,540672]],"
+                "'words':8}]}]}";
+    static const char *const names[] = {"max-snapshot-bytes", "max-transfers",  "max-destinations",
+                                        "max-phases",         "max-iterations", "max-nesting"};
+    struct snapshot_limits limits = {sizeof text - 1, 2, 3, 2, 2, 6};
+    uint64_t *fields[] = {&limits.bytes,  &limits.transfers,  &limits.destinations,
+                          &limits.phases, &limits.iterations, &limits.nesting};
+    const struct snapshot_options options = {.limits = &limits};
+    struct result result = read_text(text, options);
+    ck_assert(result.ok);
+    phase_list_clear(&result.phases);
+    char *json = json_text(text);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        --*fields[i];
+        result = read_in_pieces(json, strlen(json), 16, options);
+        phase_list_clear(&result.phases);
+        assert_refused(result, ERROR_LIMIT, "", names[i]);
+        ++*fields[i];
+    }
+    free(json);
+}
+END_TEST
+
+START_TEST(selection_keeps_order_and_checks_the_rest)
+{
+    static const uint32_t ids[] = {2, 9, 2};
+    struct snapshot_options options = {.selected = ids, .selected_count = 3};
+    struct result result =
+        read_text(HEAD(4) "'phases':[{'transfers':[" GOOD "],'phase':9},{'transfers':[" GOOD
+                          "],'phase':4},{'phase':2,'transfers':[]}]}",
+                  options);
+    ck_assert_uint_eq(result.phases.count, 2);
+    ck_assert_uint_eq(result.phases.items[0].id, 9);
+    ck_assert_uint_eq(result.phases.items[1].phase->transfer_count, 0);
+    phase_list_clear(&result.phases);
+    assert_refused(read_text(HEAD(4) PHASES(GOOD) "}", options), ERROR_INPUT, "phase 2",
+                   "not in the snapshot");
+    assert_refused(read_text(SECOND(FROM TO ",'words':0"), options), ERROR_INPUT, "phase 7",
+                   "words");
+}
+END_TEST
+
+START_TEST(a_phase_comes_out_when_it_closes)
+{
+    struct phase_list list = {0};
+    struct error error;
+    atomic_bool cancel = false;
+    struct snapshot_reader *reader = snapshot_reader_create(
+        &(struct snapshot_options){.sink = phase_list_add, .context = &list, .cancel = &cancel},
+        &error);
+    char *start = json_text(HEAD(4) "'phases':[{'phase':7,'transfers':[" GOOD "]");
+    ck_assert(snapshot_reader_feed(reader, start, strlen(start), &error));
+    ck_assert_uint_eq(list.count, 0);
+    size_t held = snapshot_reader_memory(reader);
+    ck_assert(snapshot_reader_feed(reader, "}", 1, &error));
+    ck_assert_uint_eq(list.count, 1);
+    ck_assert_uint_lt(snapshot_reader_memory(reader), held);
+    cancel = true;
+    ck_assert(!snapshot_reader_feed(reader, "]}", 2, &error));
+    ck_assert_int_eq(error.kind, ERROR_CANCELLED);
+    snapshot_reader_free(reader);
+    phase_list_clear(&list);
+    free(start);
+}
+END_TEST
+
+static char *written(const struct phase_list *list, uint32_t version, size_t *size)
+{
+    char *text;
+    FILE *file = open_memstream(&text, size);
+    struct snapshot_writer writer =
+        snapshot_write_begin(file, version, list->items[0].phase->tile_count);
+    for (size_t i = 0; i < list->count; i++)
+        snapshot_write_phase(&writer, list->items[i].id, list->items[i].phase);
+    snapshot_write_end(&writer);
+    fclose(file);
+    return text;
+}
+
+START_TEST(written_snapshots_read_back)
+{
+    uint64_t random = 1;
+    for (uint32_t seed = 0; seed < 8; seed++) {
+        struct phase_list list = generated_phases((struct workload_options){
+            seed < 6 ? "random" : "vit", seed < 6 ? 99 : 0, 4000, seed == 5 ? 300 : 3, seed});
+        size_t size;
+        char *text = written(&list, 3 + seed % 2, &size);
+        struct result result = read_in_pieces(text, size, 1 + random_below(&random, 9000), usual);
+        ck_assert_msg(result.ok, "%s", result.error.message);
+        assert_same_phases(&result.phases, &list);
+        phase_list_clear(&result.phases);
+        phase_list_clear(&list);
+        free(text);
+    }
+}
+END_TEST
+
+START_TEST(zstd_frames_are_unpacked)
+{
+    struct phase_list list = generated_phases((struct workload_options){"mlp", 64, 3000, 1, 0});
+    size_t size;
+    char *text = written(&list, 3, &size), *packed = malloc(size);
+    size_t first = ZSTD_compress(packed, size, text, 100, 1);
+    size_t both = first + ZSTD_compress(packed + first, size - first, text + 100, size - 100, 1);
+    struct result result = read_bytes(packed, both, usual);
+    assert_same_phases(&result.phases, &list);
+    phase_list_clear(&result.phases);
+
+    assert_refused(read_bytes(packed, both - 1, usual), ERROR_INPUT, "", "truncated zstd data");
+    struct snapshot_limits limits = SNAPSHOT_DEFAULT_LIMITS;
+    limits.bytes = both;
+    assert_refused(read_in_pieces(packed, both, both, (struct snapshot_options){.limits = &limits}),
+                   ERROR_LIMIT, "", "max-snapshot-bytes");
+    packed[first] ^= 1;
+    assert_refused(read_in_pieces(packed, both, both, usual), ERROR_INPUT, "", "bad zstd data");
+    phase_list_clear(&list);
+    free(text);
+    free(packed);
+}
+END_TEST
+
+/* Scanning it again for each byte would take hours. */
+START_TEST(a_long_value_in_small_pieces_is_read_in_time)
+{
+    enum { LENGTH = 1 << 21 };
+    char *text;
+    int size = asprintf(
+        &text, "{\"x\":\"%*s\",\"schema_version\":4,\"tile_count\":1,\"phases\":[]}", LENGTH, "");
+    ck_assert(read_in_pieces(text, (size_t)size, 1, usual).ok);
+    free(text);
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS("snapshot reader", spelling_changes_nothing, bad_input_names_place_and_cause,
+                     every_prefix_is_truncated, limits_are_exact_and_named,
+                     selection_keeps_order_and_checks_the_rest, a_phase_comes_out_when_it_closes,
+                     written_snapshots_read_back, zstd_frames_are_unpacked,
+                     a_long_value_in_small_pieces_is_read_in_time);
+}
