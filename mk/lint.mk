@@ -1,0 +1,33 @@
+# `make lint` runs every linter, and `make tidy/FILE.c` runs clang-tidy on one file. Another
+# linter joins as a prerequisite of `linters`.
+files_named = $(sort $(shell find $(wildcard client common daemon docs proto tests) -name '$(1)'))
+C_FILES := $(call files_named,*.c)
+PYTHON_FILES := $(call files_named,*.py)
+SHELL_FILES := .ci/run $(wildcard scripts/* packaging/*.bash)
+
+.PHONY: format lint linters lint-format lint-python lint-shell lint-tidy $(C_FILES:%=tidy/%)
+
+lint:
+	@scripts/deps build test lint
+	$(MAKE) linters
+
+linters: lint-format lint-python lint-shell lint-tidy
+
+format:
+	clang-format -i $(C_FILES) $(call files_named,*.h)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES) $(call files_named,*.h)
+
+lint-python:
+	flake8 --max-line-length=100 $(PYTHON_FILES)
+	mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out tests/e2e/%,$(PYTHON_FILES))
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+lint-tidy: $(C_FILES:%=tidy/%)
+
+# After `all`, for the sources that the build generates. Examples include <xsched.h>.
+$(C_FILES:%=tidy/%): tidy/%: all
+	@clang-tidy --quiet $* -- $(CPPFLAGS) -Iclient -std=c11 -fno-caret-diagnostics
