@@ -132,9 +132,10 @@ static enum step find_plan(struct solver *solver, struct shape **shape, const st
     const struct problem *problem = &solver->problem;
     if (problem->cache && !solver->has_shape_key) {
         *shape = shape_create(problem->phase, runner, error);
-        if (!*shape)
+        struct hash hash;
+        if (!*shape || !shape_hash(*shape, &hash, error))
             return STEP_FAILED;
-        solver->farm.shape = cache_key_of(shape_hash(*shape), &problem->options);
+        solver->farm.shape = cache_key_of(hash, &problem->options);
         solver->has_shape_key = true;
     }
     enum step step;

@@ -51,7 +51,7 @@ struct plan;
 /* The shape borrows the phase, which must outlive it. */
 struct shape *shape_create(const struct phase *phase, const struct runner *runner,
                            struct error *error);
-struct hash shape_hash(const struct shape *shape);
+bool shape_hash(const struct shape *shape, struct hash *hash, struct error *error);
 void shape_free(struct shape *shape); /* accepts NULL */
 
 /* Fails with ERROR_LIMIT past MAX_HORIZON or max_row_words. */

@@ -1,0 +1,255 @@
+/*
+ * Every component gets one attempt. After that only the latest get more, a round at a time, since
+ * no other can shorten the phase. What goes into a round depends only on the rounds before it, and
+ * effort is counted in steps, so the result is the same on any number of threads.
+ */
+#include "common/schedule/search.h"
+
+#include "common/base/random.h"
+#include "common/base/util.h"
+
+enum {
+    ROUND_SIZE = 8,      /* attempts, once a search is past its first few */
+    TASK_STREAMS = 1024, /* small attempts share a task, up to this many streams */
+    HORIZON_STEPS = 8,   /* how many longer horizons are weighed against their smaller rows */
+};
+
+struct result {
+    struct draft draft;
+    const char *strategy;
+    uint32_t component, number; /* the number-th attempt on that component */
+};
+
+struct standing {
+    const struct recipe *recipe;
+    LIST(struct result) front; /* no other result is as good in both horizon and words */
+    int32_t horizon;           /* the least */
+    uint32_t attempts;
+};
+
+struct search {
+    const struct request *request;
+    const struct budget *budget;
+    struct standing *standings; /* by component */
+    LIST(struct result) round;
+    LIST(uint32_t) task_starts; /* into the round */
+    int32_t target;
+    uint64_t steps;
+};
+
+static uint32_t candidate_count(const struct recipe *recipe)
+{
+    uint32_t count = 1;
+    while (count < MOST_CANDIDATES && recipe->candidates[count].strategy)
+        count++;
+    return count;
+}
+
+static void make_attempt(struct work *work, const struct search *search, struct result *result)
+{
+    const struct request *request = search->request;
+    const struct recipe *recipe = search->standings[result->component].recipe;
+    uint32_t count = candidate_count(recipe);
+    const struct candidate *candidate = &recipe->candidates[result->number % count];
+    struct attempt attempt = {
+        .problem = request->problem,
+        .component = &request->problem->components[result->component],
+        .tuning = candidate->tuning,
+        .target = search->target,
+        .keep_transfers = request->options->keep_transfers,
+        .seed = result->number < count ? 0 : random_mix(result->number),
+    };
+    if (attempt.tuning.word_price < request->least_word_price)
+        attempt.tuning.word_price = request->least_word_price;
+    struct arena mark = work->scratch;
+    struct draft *draft = &result->draft;
+    candidate->strategy->run(work, &attempt, draft);
+    draft->runs.items =
+        work_copy(work, &work->kept, draft->runs.items, draft->runs.count * sizeof(struct run));
+    result->strategy = candidate->strategy->name;
+    arena_rewind(&work->scratch, mark);
+}
+
+static void run_task(struct work *work, void *argument, size_t index)
+{
+    const struct search *search = argument;
+    const uint32_t *starts = &search->task_starts.items[index];
+    NEW(work, char, 1); /* opens a block that every attempt then reuses */
+    for (uint32_t i = starts[0]; i < starts[1]; i++)
+        make_attempt(work, search, &search->round.items[i]);
+}
+
+static bool outdoes(const struct draft *a, const struct draft *b)
+{
+    return a->horizon <= b->horizon && a->words <= b->words;
+}
+
+static void record(struct work *work, struct standing *standing, const struct result *result)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < standing->front.count; i++)
+        if (outdoes(&standing->front.items[i].draft, &result->draft))
+            return;
+    for (uint32_t i = 0; i < standing->front.count; i++)
+        if (!outdoes(&result->draft, &standing->front.items[i].draft))
+            standing->front.items[kept++] = standing->front.items[i];
+    standing->front.count = kept;
+    *APPEND(work, standing->front) = *result;
+    standing->horizon = min_i32(standing->horizon, result->draft.horizon);
+}
+
+static void enter(struct work *work, struct search *search, uint32_t component)
+{
+    *APPEND(work, search->round) =
+        (struct result){.component = component, .number = search->standings[component].attempts++};
+}
+
+static void run_round(struct work *work, struct search *search)
+{
+    uint32_t streams = TASK_STREAMS;
+    search->task_starts.count = 0;
+    for (uint32_t i = 0; i < search->round.count; i++) {
+        if (streams >= TASK_STREAMS / 4) {
+            *APPEND(work, search->task_starts) = i;
+            streams = 0;
+        }
+        streams +=
+            search->request->problem->components[search->round.items[i].component].stream_count;
+    }
+    *APPEND(work, search->task_starts) = search->round.count;
+    work_spread(work, search->task_starts.count - 1, run_task, search);
+    for (const struct result *r = search->round.items;
+         r < search->round.items + search->round.count; r++) {
+        record(work, &search->standings[r->component], r);
+        search->steps += r->draft.steps;
+    }
+    search->round.count = 0;
+}
+
+static int32_t latest_horizon(const struct search *search)
+{
+    int32_t horizon = 0;
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+        horizon = max_i32(horizon, search->standings[c].horizon);
+    return horizon;
+}
+
+/* No component need end before the bound, or before one that has used up its attempts. */
+static int32_t find_goal(const struct search *search)
+{
+    int32_t goal = search->target + (int32_t)((float)search->target * search->budget->near_enough);
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+        if (search->standings[c].attempts >= search->standings[c].recipe->attempts)
+            goal = max_i32(goal, search->standings[c].horizon);
+    return goal;
+}
+
+/* Fills a round from the latest components, and is false if none is worth another attempt. */
+static bool enter_latest(struct work *work, struct search *search, uint64_t *order)
+{
+    uint32_t count = 0;
+    int32_t goal = find_goal(search);
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+        if (search->standings[c].horizon > goal)
+            order[count++] = (uint64_t)(INT32_MAX - search->standings[c].horizon) << 32 | c;
+    sort_keys(order, count);
+    for (uint32_t i = 0; i < count && search->round.count < ROUND_SIZE; i++) {
+        const struct standing *standing = &search->standings[(uint32_t)order[i]];
+        /* The longer that a component has held out, the less one attempt is likely to do. */
+        uint32_t share =
+            min_u32(standing->attempts / 4 + 1, standing->recipe->attempts - standing->attempts);
+        for (; share && search->round.count < ROUND_SIZE; share--)
+            enter(work, search, (uint32_t)order[i]);
+    }
+    return count;
+}
+
+/* A component's result with the fewest words, of those that end by `horizon`. One does. */
+static const struct result *smallest_within(const struct standing *standing, int32_t horizon)
+{
+    const struct result *best = standing->front.items;
+    for (const struct result *r = best; r < standing->front.items + standing->front.count; r++)
+        if (best->draft.horizon > horizon ||
+            (r->draft.horizon <= horizon && r->draft.words < best->draft.words))
+            best = r;
+    return best;
+}
+
+static float words_within(const struct search *search, int32_t horizon)
+{
+    int64_t words = 1;
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+        words += smallest_within(&search->standings[c], horizon)->draft.words;
+    return (float)words;
+}
+
+/* The shortest horizon, or one a little longer if that saves enough words. */
+static int32_t choose_horizon(const struct search *search)
+{
+    int32_t shortest = latest_horizon(search), best = shortest;
+    if (shortest > MAX_HORIZON || search->request->aim == AIM_SIZE)
+        return max_i32(shortest, MAX_HORIZON);
+    float most_words = words_within(search, shortest), least_cost = 1;
+    for (int step = 1; step <= HORIZON_STEPS; step++) {
+        float share = (float)step / (2 * HORIZON_STEPS);
+        int32_t horizon =
+            shortest + (int32_t)((float)shortest * search->budget->word_weight * share);
+        float cost = share + words_within(search, horizon) / most_words;
+        if (cost < least_cost) {
+            least_cost = cost;
+            best = horizon;
+        }
+    }
+    return best;
+}
+
+static void conclude(struct work *work, const struct search *search, struct finding *finding)
+{
+    uint32_t count = search->request->problem->component_count;
+    int32_t horizon = choose_horizon(search);
+    finding->drafts = NEW(work, struct draft, count);
+    for (uint32_t c = 0; c < count; c++) {
+        const struct result *result = smallest_within(&search->standings[c], horizon);
+        finding->drafts[c] = result->draft;
+        if (result->draft.horizon > finding->horizon) {
+            finding->horizon = result->draft.horizon;
+            finding->strategy = result->strategy;
+        }
+    }
+}
+
+static void improve(struct work *work, struct search *search, struct finding *finding)
+{
+    uint64_t *order = NEW(work, uint64_t, search->request->problem->component_count);
+    uint64_t most_steps = search->steps * (search->budget->passes + 1) + search->budget->steps;
+    int32_t horizon = finding->first_horizon;
+    while (search->steps < most_steps && enter_latest(work, search, order)) {
+        run_round(work, search);
+        finding->improvements += latest_horizon(search) < horizon;
+        horizon = latest_horizon(search);
+    }
+}
+
+struct finding search_problem(struct work *work, const struct request *request)
+{
+    const struct problem *problem = request->problem;
+    struct search search = {
+        .request = request,
+        .budget = policy_budget(request->aim),
+        .standings = NEW(work, struct standing, problem->component_count),
+        .target = (int32_t)problem->lower_bound,
+    };
+    for (uint32_t c = 0; c < problem->component_count; c++) {
+        const struct recipe *recipe =
+            policy_recipe(&problem->components[c], request->aim, request->options->untuned);
+        search.standings[c] = (struct standing){.recipe = recipe, .horizon = INT32_MAX};
+        /* Any component can save words, not only the latest. */
+        for (uint32_t i = request->aim == AIM_SIZE ? recipe->attempts : 1; i; i--)
+            enter(work, &search, c);
+    }
+    run_round(work, &search);
+    struct finding finding = {.strategy = "none", .first_horizon = latest_horizon(&search)};
+    improve(work, &search, &finding);
+    conclude(work, &search, &finding);
+    return finding;
+}
