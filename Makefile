@@ -18,6 +18,8 @@ override CPPFLAGS := $(CPPFLAGS) $(call package_flags,--cflags $(PACKAGES))
 # Hidden symbols make position-independent code free, so one set of objects serves the programs
 # and the shared library.
 override CFLAGS += -std=c11 -pthread -fPIC -fvisibility=hidden -Wall -Wextra -Wconversion
+# Rows must not depend on whether the CPU can fuse a multiplication and an addition.
+override CFLAGS += -ffp-contract=off
 override CFLAGS += $(if $(WERROR),-Werror)
 override CFLAGS += $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                                     -fno-omit-frame-pointer)
