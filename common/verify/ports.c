@@ -7,15 +7,7 @@ static uint32_t receive_settled(const struct receive *receive)
     return receive->start + receive->items + SETTLE_CYCLES;
 }
 
-/* Writes stay put, so a clash in any one iteration is a clash with the union of them all. */
-static uint32_t send_elements(const struct row_table *table, const struct send *send)
-{
-    uint32_t elements = 0;
-    for (uint32_t i = 0; i < send_iterations(table, send); i++)
-        elements |= memory_elements(send_address(table, send, i), send_words(send));
-    return elements;
-}
-
+/* Writes stay put, so a clash in any one iteration is a clash with the elements of them all. */
 static bool check_elements(const struct row *row, struct error *error)
 {
     const struct tile_timeline *timeline = row->timeline;

@@ -93,6 +93,15 @@ static inline uint32_t send_address(const struct row_table *table, const struct 
     return decode_item(word) * send_item_bytes(send);
 }
 
+/* A bit for each element that a send touches in any iteration. */
+static inline uint32_t send_elements(const struct row_table *table, const struct send *send)
+{
+    uint32_t elements = 0;
+    for (uint32_t i = 0; i < send_iterations(table, send); i++)
+        elements |= memory_elements(send_address(table, send, i), send_words(send));
+    return elements;
+}
+
 static inline const struct send *receive_send(const struct timeline *timeline,
                                               const struct receive *receive)
 {
