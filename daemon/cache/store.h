@@ -1,0 +1,61 @@
+/*
+ * The store: checksummed values in LMDB, within a size limit, least recently used out first.
+ *
+ * Any thread may call these functions, and any of them may wait for the disk. A store that cannot
+ * be opened or written logs why, and goes on as one that finds and keeps nothing.
+ */
+#ifndef XSCHED_DAEMON_STORE_H
+#define XSCHED_DAEMON_STORE_H
+
+#include "common/job/cache.h"
+#include "daemon/counters.h"
+
+enum store_kind { STORE_TABLES, STORE_PROBLEMS, STORE_FILES, STORE_PLANS, STORE_KINDS };
+
+struct store_name {
+    struct cache_key key;
+    uint64_t kind; /* enum store_kind */
+};
+
+struct store_entry {
+    struct store_name name;
+    const void *data;
+    size_t size;
+};
+
+struct store_usage {
+    bool open;
+    uint64_t tables, bytes, file_bytes;
+};
+
+struct store;
+
+/*
+ * The caller holds the folder's lock, or passes NULL for no folder. This forks, so call it before
+ * there are threads. It fails only on a store of a newer format, or when out of memory.
+ */
+struct store *store_open(const char *folder, uint64_t size_limit, unsigned readers,
+                         struct counters *counters, struct error *error);
+void store_close(struct store *store); /* accepts NULL */
+
+/* The value is the caller's to free. A damaged one is logged, and not found. */
+bool store_get(struct store *store, const struct store_name *name, struct cache_bytes *value);
+
+bool store_has(struct store *store, const struct store_name *name);
+
+/* Up to `room` keys of that kind, from this one on, in the order of their bytes. */
+size_t store_list(struct store *store, const struct store_name *from, struct cache_key *keys,
+                  size_t room);
+
+/* Replaces older values, and evicts to make room. Returns how many entries are now on disk. */
+size_t store_put(struct store *store, const struct store_entry *entries, size_t count);
+
+/* Makes those that exist the most recently used. */
+void store_touch(struct store *store, const struct store_name *names, size_t count);
+
+bool store_clear(struct store *store, struct error *error);
+void store_resize(struct store *store, uint64_t size_limit);
+
+struct store_usage store_usage(struct store *store); /* never waits */
+
+#endif
