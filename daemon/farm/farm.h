@@ -1,0 +1,33 @@
+/*
+ * The farm: plans and leases shared through a remote. It is never trusted and never needed. Every
+ * failure is a miss, and a lease is only advice: losing one costs a second search, no more.
+ * See docs/farm.md. Any thread may call these functions.
+ */
+#ifndef XSCHED_DAEMON_FARM_H
+#define XSCHED_DAEMON_FARM_H
+
+#include "common/job/cache.h"
+#include "daemon/counters.h"
+#include "daemon/labels.h"
+
+struct farm;
+
+/* It borrows the settings, and connects in the background. */
+struct farm *farm_start(const struct remote_settings *settings, struct counters *counters,
+                        struct error *error);
+void farm_stop(struct farm *farm); /* sends what is queued, for a few seconds; accepts NULL */
+
+/* As in struct job_cache. */
+enum farm_answer farm_ask(struct farm *farm, struct farm_request *request);
+void farm_finish(struct farm *farm, struct farm_request *request, const struct cache_bytes *plan);
+
+/* These two never wait. */
+void farm_count_job(struct farm *farm, json_t *labels, const struct label_tally *job,
+                    const struct label_limits *limits);
+json_t *farm_describe(struct farm *farm);
+
+/* These two wait for the network. A NULL farm gives an error that says so. */
+json_t *farm_label_values(struct farm *farm, const char *key, struct error *error);
+bool farm_flush(struct farm *farm, struct error *error);
+
+#endif
