@@ -12,6 +12,7 @@
 enum {
     MAX_REPLY_FRAME = 256 << 20,
     DEFAULT_TIMEOUT_S = 30, /* of silence; a daemon at work speaks five times a second */
+    NAMED_GRACE_MS = 100,
     LONGEST_PAUSE_MS = 500, /* between attempts to start a daemon */
 };
 
@@ -71,6 +72,20 @@ static enum attempt start_and_attempt(struct connection *connection, const char 
     }
 }
 
+/* After `xschedd & xschedctl submit`, the client may be the quicker of the two. */
+static enum attempt attempt_named(struct connection *connection, const char *path,
+                                  struct error *error)
+{
+    enum attempt result = attempt(connection, path, error);
+    for (int pause_ms = 5;
+         result == ATTEMPT_ABSENT && connection->options.start_daemon && pause_ms < NAMED_GRACE_MS;
+         pause_ms *= 2) {
+        poll(NULL, 0, pause_ms);
+        result = attempt(connection, path, error);
+    }
+    return result;
+}
+
 static enum attempt attempt_defaults(struct connection *connection, struct error *error)
 {
     char own[PATH_MAX];
@@ -111,7 +126,7 @@ struct connection *connection_open(const struct connection_options *options, str
     connection->decoder.limit = MAX_REPLY_FRAME;
     const char *named = options->socket ? options->socket : paths_from_environment("XSCHED_SOCKET");
     if (read_timeout(&connection->timeout_s, error) &&
-        (named ? attempt(connection, named, error) : attempt_defaults(connection, error)) ==
+        (named ? attempt_named(connection, named, error) : attempt_defaults(connection, error)) ==
             ATTEMPT_CONNECTED)
         return connection;
     connection_close(connection);
