@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ class Bench:
     def best(self, *commands: list[str]) -> list[Run]:
         """The commands take turns, so that a busy spell does not fall on one alone."""
         rounds = [[self.run(*command) for command in commands] for _ in range(self.runs)]
-        return [min(runs, key=lambda run: run.cpu_ms) for runs in zip(*rounds)]
+        return [min(runs, key=attrgetter("cpu_ms")) for runs in zip(*rounds)]
 
     def generate(self, workload: str, name: str = "snapshot.json") -> str:
         path = str(self.folder / name)
