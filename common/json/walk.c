@@ -72,7 +72,8 @@ static bool step_inside(struct walk *walk, struct frame *frame)
     struct scan *scan = &walk->scan;
     const struct walk_level *level = frame->level;
     if (!scan_more(scan, level->keys ? '}' : ']', !frame->started))
-        return scan_require(scan, level->keys, frame->seen, level->required) &&
+        return scan->state == SCAN_OK &&
+               (!level->keys || scan_require(scan, level->keys, frame->seen, level->required)) &&
                (!level->close || level->close(walk->context, scan));
 
     unsigned seen = frame->seen, key = 0;

@@ -17,7 +17,8 @@ const struct workload workloads[] = {
     {0},
 };
 
-const struct area usual_reads = {0xc0000, MEMORY_END}, usual_writes = {MEMORY_START, 0xc0000};
+static const struct area usual_reads = {0xc0000, MEMORY_END},
+                         usual_writes = {MEMORY_START, 0xc0000};
 
 uint32_t generator_between(struct generator *generator, uint32_t low, uint32_t high)
 {

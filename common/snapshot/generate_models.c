@@ -11,8 +11,21 @@
 enum pattern_kind {
     SCATTER,    /* the first member of each group to the others */
     SHUFFLE,    /* each member to each other one, by unicast */
+    FEED,       /* one tile, from elsewhere on the chip, to each group */
     BROADCAST,  /* each tile to a whole group, which is only by chance its own */
     ALL_GATHER, /* each member to all the others at once */
+};
+
+/* The sends of HALF_DUPLEX and TO_LOW read an element that HALF_DUPLEX and FROM_LOW write to. */
+enum layout { APART, HALF_DUPLEX, TO_LOW, FROM_LOW };
+
+static const struct {
+    struct area reads, writes;
+} layouts[] = {
+    [APART] = {{0xc0000, MEMORY_END}, {MEMORY_START, 0xc0000}},
+    [HALF_DUPLEX] = {{0x80000, 0x84800}, {0x84800, MEMORY_END}},
+    [TO_LOW] = {{0x80000, 0x84800}, {MEMORY_START, 0x78000}},
+    [FROM_LOW] = {{0x78000, 0x80000}, {0x84800, MEMORY_END}},
 };
 
 struct pattern {
@@ -21,30 +34,25 @@ struct pattern {
     uint32_t group_size; /* on a whole chip */
     uint32_t blocks;     /* groups interleave within this many blocks; 0 for adjacent members */
     uint32_t words;
-    const struct area *reads, *writes;
+    enum layout layout;
     bool loopback;
     bool repeats;    /* weights, which differ in each Repeat iteration */
     bool same_phase; /* as the next pattern */
 };
 
-/* Each of these write areas shares a memory element with the reads, so tiles are half-duplex. */
-static const struct area shared_reads = {0x80000, 0x84800};
-static const struct area shared_writes = {0x84800, MEMORY_END};
-static const struct area low_writes = {MEMORY_START, MEMORY_WIDE_START};
-
 static const struct pattern mlp[] = {
-    {SCATTER, 4, 2, 1, 3456, &usual_reads, &usual_writes, .repeats = true},
-    {SHUFFLE, 166, 8, 1, 368, &usual_reads, &usual_writes, .repeats = false},
-    {BROADCAST, 23, 18, 0, 320, &shared_reads, &low_writes, .same_phase = true},
-    {BROADCAST, 7, 3, 1, 2560, &shared_reads, &shared_writes, .repeats = true},
-    {SHUFFLE, 800, 27, 3, 80, &usual_reads, &usual_writes, .repeats = false},
+    {SCATTER, 4, 2, 1, 3456, APART, .repeats = true},
+    {SHUFFLE, 166, 8, 1, 368, APART, .repeats = false},
+    {BROADCAST, 25, 18, 0, 320, TO_LOW, .same_phase = true},
+    {FEED, 5, 3, 1, 2560, FROM_LOW, .repeats = true},
+    {SHUFFLE, 800, 27, 3, 80, APART, .repeats = false},
 };
 
 static const struct pattern vit[] = {
-    {BROADCAST, 7, 54, 0, 96, &usual_reads, &usual_writes, .loopback = true, .repeats = true},
-    {BROADCAST, 9, 18, 0, 72, &usual_reads, &usual_writes, .loopback = true},
-    {ALL_GATHER, 54, 9, 0, 48, &shared_reads, &shared_writes, .repeats = false},
-    {SHUFFLE, 930, 23, 1, 32, &usual_reads, &usual_writes, .repeats = false},
+    {BROADCAST, 7, 54, 0, 96, APART, .loopback = true, .repeats = true},
+    {BROADCAST, 9, 18, 0, 72, APART, .loopback = true},
+    {ALL_GATHER, 54, 9, 0, 48, HALF_DUPLEX, .repeats = false},
+    {SHUFFLE, 930, 23, 1, 32, APART, .repeats = false},
 };
 
 /* A pattern fitted to the workload's size. */
@@ -54,6 +62,11 @@ struct grid {
     uint32_t senders, transfers_each;
     uint32_t words, rotation;
 };
+
+static bool has_one_sender(const struct pattern *pattern)
+{
+    return pattern->kind == SCATTER || pattern->kind == FEED;
+}
 
 static uint32_t member(const struct grid *grid, uint32_t group, uint32_t index)
 {
@@ -70,10 +83,11 @@ static uint32_t choose_group_size(struct generator *generator, uint32_t on_whole
 {
     uint32_t full = generator_between(generator, on_whole_chip - on_whole_chip / 8,
                                       on_whole_chip + on_whole_chip / 8);
-    uint32_t size = min_u32(on_whole_chip, 3);
-    while (size * size * MAX_TILES < full * full * generator->tile_count)
+    uint32_t size = 2;
+    while (size < generator->tile_count &&
+           size * size * MAX_TILES < full * full * generator->tile_count)
         size++;
-    return min_u32(size, generator->tile_count);
+    return size;
 }
 
 /* As long as fits: an area that wraps round makes dependencies, which real phases do not have. */
@@ -84,9 +98,10 @@ static uint32_t choose_words(struct generator *generator, const struct grid *gri
     uint64_t receives = (uint64_t)grid->transfers_each;
     if (pattern->kind == SHUFFLE)
         receives += grid->size;
-    else if (pattern->kind != SCATTER)
+    else if (!has_one_sender(pattern))
         receives *= grid->size;
-    uint32_t room = (pattern->writes->end - pattern->writes->start) / WORD_BYTES;
+    uint32_t room =
+        (layouts[pattern->layout].writes.end - layouts[pattern->layout].writes.start) / WORD_BYTES;
     words = min_u32(words, (uint32_t)(room / receives));
     return words >= 8 ? words / 4 * 4 : max_u32(words, 1);
 }
@@ -101,7 +116,7 @@ static struct grid fit(struct generator *generator, const struct pattern *patter
 
     uint32_t budget =
         max_u32((uint32_t)((uint64_t)generator->transfers * pattern->permille / 1000), 1);
-    grid.senders = min_u32(grid.groups * (pattern->kind == SCATTER ? 1 : grid.size), budget);
+    grid.senders = min_u32(grid.groups * (has_one_sender(pattern) ? 1 : grid.size), budget);
     grid.transfers_each = (budget + grid.senders / 2) / grid.senders;
     grid.words = choose_words(generator, &grid);
     grid.rotation = generator_between(generator, 0, grid.groups - 1);
@@ -136,6 +151,8 @@ static void multicast_from(struct generator *generator, const struct grid *grid,
     const struct pattern *pattern = grid->pattern;
     uint32_t group = pattern->kind == BROADCAST ? (source + grid->rotation) % grid->groups
                                                 : group_of(grid, source);
+    if (pattern->kind == FEED)
+        source = (source + generator->tile_count / 2) % generator->tile_count;
     uint32_t words = words_of_tile(grid, source);
     for (uint64_t piece = 0; piece < grid->transfers_each; piece++) {
         for (uint32_t index = 0; index < grid->size; index++)
@@ -150,7 +167,8 @@ static void generate_model(struct generator *generator, const struct pattern *pa
 {
     for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++) {
         struct grid grid = fit(generator, pattern);
-        generator_use_areas(generator, *pattern->reads, *pattern->writes);
+        generator_use_areas(generator, layouts[pattern->layout].reads,
+                            layouts[pattern->layout].writes);
         for (uint32_t source = 0; source < grid.senders && generator->ok; source++)
             (pattern->kind == SHUFFLE ? shuffle_from : multicast_from)(generator, &grid, source);
         if (!pattern->same_phase)

@@ -123,14 +123,14 @@ void generate_hot_receiver(struct generator *generator)
 void generate_chain(struct generator *generator)
 {
     uint32_t tiles = generator->tile_count, source = any_tile(generator), offset = 0;
-    generator_use_areas(generator, usual_writes, usual_writes);
+    generator_use_areas(generator, generator->writes, generator->writes);
     for (uint32_t i = 0; i < generator->transfers && generator->ok; i++) {
         uint32_t tile = (source + generator_between(generator, 1, min_u32(tiles - 1, 3))) % tiles;
         generator_receive(generator, tile, SHORT_WORDS);
         uint32_t written = generator->destinations[0].address;
         generator_send(generator, source, offset, SHORT_WORDS, i == 0);
         source = tile;
-        offset = (written - usual_writes.start) / WORD_BYTES;
+        offset = (written - generator->reads.start) / WORD_BYTES;
     }
     generator_end_phase(generator);
 }

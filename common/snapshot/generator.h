@@ -30,12 +30,10 @@ struct generator {
     struct error *error;
 };
 
-/* Areas that share no memory element. */
-extern const struct area usual_reads, usual_writes;
-
 /* From `low` to `high`, both included. */
 uint32_t generator_between(struct generator *generator, uint32_t low, uint32_t high);
 
+/* Until this is called, reads and writes share no memory element. */
 void generator_use_areas(struct generator *generator, struct area reads, struct area writes);
 
 /*
