@@ -4,6 +4,8 @@
  * those patterns, with the proportions seen on a whole chip. The seed varies group sizes, lengths
  * and who feeds which group. A larger workload cuts each stream into more transfers.
  */
+#include <assert.h>
+
 #include "common/base/util.h"
 #include "common/machine/memory.h"
 #include "common/snapshot/generator.h"
@@ -117,6 +119,7 @@ static struct grid fit(struct generator *generator, const struct pattern *patter
     uint32_t budget =
         max_u32((uint32_t)((uint64_t)generator->transfers * pattern->permille / 1000), 1);
     grid.senders = min_u32(grid.groups * (has_one_sender(pattern) ? 1 : grid.size), budget);
+    assert(grid.senders > 0);
     grid.transfers_each = (budget + grid.senders / 2) / grid.senders;
     grid.words = choose_words(generator, &grid);
     grid.rotation = generator_between(generator, 0, grid.groups - 1);

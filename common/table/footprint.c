@@ -190,16 +190,22 @@ bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footpr
     return true;
 }
 
+struct table_bytes footprint_sum_tile(const struct footprint_sum *sum, uint32_t tile)
+{
+    const struct tile_sum *active = &sum->tiles[tile];
+    uint64_t idle_phases = sum->phases - active->active_phases;
+    return (struct table_bytes){.shared = active->shared + (idle_phases ? IDLE_ROW_BYTES : 0),
+                                .unshared = active->unshared + idle_phases * IDLE_ROW_BYTES};
+}
+
 /* A tile beyond the snapshot's count is always idle, and so never the largest. */
 struct table_bytes footprint_sum_result(const struct footprint_sum *sum)
 {
     struct table_bytes largest = {0};
-    for (const struct tile_sum *tile = sum->tiles; tile < sum->tiles + MAX_TILES; tile++) {
-        uint64_t idle_phases = sum->phases - tile->active_phases;
-        uint64_t shared = tile->shared + (idle_phases ? IDLE_ROW_BYTES : 0);
-        uint64_t unshared = tile->unshared + idle_phases * IDLE_ROW_BYTES;
-        largest.shared = shared > largest.shared ? shared : largest.shared;
-        largest.unshared = unshared > largest.unshared ? unshared : largest.unshared;
+    for (uint32_t tile = 0; tile < MAX_TILES; tile++) {
+        struct table_bytes bytes = footprint_sum_tile(sum, tile);
+        largest.shared = bytes.shared > largest.shared ? bytes.shared : largest.shared;
+        largest.unshared = bytes.unshared > largest.unshared ? bytes.unshared : largest.unshared;
     }
     return largest;
 }

@@ -28,7 +28,7 @@ struct footprint {
 struct footprint *footprint_estimate(const struct phase *phase, struct error *error);
 struct footprint *footprint_measure(const struct row_table *table, struct error *error);
 
-/* The largest sum on one tile, over a snapshot's phases. */
+/* A tile's sum over a snapshot's phases. */
 struct table_bytes {
     uint64_t shared, unshared;
 };
@@ -39,7 +39,8 @@ struct footprint_sum;
 struct footprint_sum *footprint_sum_create(struct error *error);
 bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footprint,
                        struct error *error);
-struct table_bytes footprint_sum_result(const struct footprint_sum *sum);
+struct table_bytes footprint_sum_tile(const struct footprint_sum *sum, uint32_t tile);
+struct table_bytes footprint_sum_result(const struct footprint_sum *sum); /* each the largest */
 void footprint_sum_free(struct footprint_sum *sum); /* accepts NULL */
 
 #endif
