@@ -8,46 +8,41 @@
 #include "common/verify/fault.h"
 #include "common/verify/row.h"
 
-struct arrival {
-    struct selection selection;
-    bool late;       /* the partner wrote the mux */
-    uint32_t format; /* 0 for an unpaired message */
-};
-
 struct receiver {
     struct row *row;
     struct error *error;
     uint32_t lag;
     uint32_t pointers_taken, formats_taken;
-    struct arrival previous; /* of no items before the first */
-    uint32_t next_address;   /* where the previous one stopped */
+    const struct selection *previous; /* of no items before the first */
+    bool was_late;                    /* the partner wrote the mux for the previous one */
+    uint32_t next_address;            /* where the previous one stopped */
 };
 
 #define RECEIVE_FAULT(receiver, rule, cycle, ...) \
     FAULT((receiver)->error, rule, (receiver)->row->tile, cycle, __VA_ARGS__)
 
-static uint32_t arrival_end(const struct arrival *arrival)
+static uint32_t selection_end(const struct selection *selection)
 {
-    return arrival->selection.start + arrival->selection.items;
+    return selection->start + selection->items;
 }
 
 /* R10: the cycles that must pass from one message's X + n to the next one's X. */
-static uint32_t required_gap(const struct receiver *receiver, const struct arrival *next)
+static uint32_t required_gap(const struct receiver *receiver, const struct selection *next)
 {
-    const struct arrival *previous = &receiver->previous;
+    const struct selection *previous = receiver->previous;
     if (previous->format == next->format)
         return 0;
     bool direction_changes = previous->format && next->format;
-    return previous->late || direction_changes ? receiver->lag : 1;
+    return receiver->was_late || direction_changes ? receiver->lag : 1;
 }
 
-static bool check_gap(const struct receiver *receiver, const struct arrival *next)
+static bool check_gap(const struct receiver *receiver, const struct selection *next)
 {
-    uint32_t earliest = arrival_end(&receiver->previous) + required_gap(receiver, next);
-    if (receiver->previous.selection.items && next->selection.start < earliest)
-        return RECEIVE_FAULT(receiver, "R10", next->selection.start,
+    uint32_t earliest = selection_end(receiver->previous) + required_gap(receiver, next);
+    if (receiver->previous->items && next->start < earliest)
+        return RECEIVE_FAULT(receiver, "R10", next->start,
                              "the message from tile %u may not be selected before cycle %u",
-                             next->selection.source, earliest);
+                             next->source, earliest);
     return true;
 }
 
@@ -78,13 +73,13 @@ static bool take_format(struct receiver *receiver, uint32_t edge, uint32_t value
     return true;
 }
 
-static bool take_formats(struct receiver *receiver, const struct arrival *next)
+static bool take_formats(struct receiver *receiver, const struct selection *next)
 {
-    const struct arrival *previous = &receiver->previous;
-    if (previous->format == next->format && arrival_end(previous) == next->selection.start)
+    const struct selection *previous = receiver->previous;
+    if (previous->format == next->format && selection_end(previous) == next->start)
         return true;
-    return (!previous->format || take_format(receiver, arrival_end(previous), 0)) &&
-           (!next->format || take_format(receiver, next->selection.start, next->format));
+    return (!previous->format || take_format(receiver, selection_end(previous), 0)) &&
+           (!next->format || take_format(receiver, next->start, next->format));
 }
 
 static bool check_no_pointer_before(const struct receiver *receiver, uint32_t cycle)
@@ -106,7 +101,7 @@ static bool take_pointer(struct receiver *receiver, const struct receive *receiv
     const struct control *pointer = &row->pointers.list[receiver->pointers_taken];
     if (receiver->pointers_taken == row->pointers.count || pointer->cycle != receive->start) {
         *address = receiver->next_address;
-        if (receive->paired || receiver->previous.format || !receiver->previous.selection.items)
+        if (receive->paired || receiver->previous->format || !receiver->previous->items)
             return RECEIVE_FAULT(receiver, "R4", receive->start,
                                  "the message from tile %u needs a pointer", receive->source);
         return true;
@@ -136,23 +131,24 @@ static bool take_address(struct receiver *receiver, struct receive *receive)
     return true;
 }
 
-static bool add_receive(struct receiver *receiver, struct selection selection, bool late)
+static bool add_receive(struct receiver *receiver, const struct selection *next, bool late)
 {
     struct tile_timeline *timeline = receiver->row->timeline;
-    struct arrival next = {.selection = selection, .late = late};
-    if (selection.paired)
-        next.format = site_direction(tile_site(selection.source), timeline->site);
-    struct receive receive = {
-        .start = selection.start + receiver->lag + selection.paired,
-        .source = selection.source,
-        .items = selection.items,
-        .paired = selection.paired,
+    struct receive *receive = &timeline->receives[timeline->receive_count++];
+    bool paired = next->format;
+    *receive = (struct receive){
+        .start = next->start + receiver->lag + paired,
+        .source = next->source,
+        .items = next->items & 0x7fffU,
+        .paired = paired,
     };
-    if (!check_gap(receiver, &next) || !take_formats(receiver, &next) ||
-        !take_address(receiver, &receive))
+    if ((paired || receiver->previous->format) &&
+        (!check_gap(receiver, next) || !take_formats(receiver, next)))
         return false;
-    timeline->receives[timeline->receive_count++] = receive;
+    if (!take_address(receiver, receive))
+        return false;
     receiver->previous = next;
+    receiver->was_late = late;
     return true;
 }
 
@@ -163,11 +159,11 @@ static bool add_receives(struct receiver *receiver, const struct row *partner)
     const struct selection *shared = partner->selections;
     uint32_t shared_left = partner->paired_selection_count;
     while (own < own_end || shared_left) {
-        while (shared_left && !shared->paired)
+        while (shared_left && !shared->format)
             shared++;
         bool late = shared_left && (own == own_end || shared->start < own->start);
         shared_left -= late;
-        if (!add_receive(receiver, late ? *shared++ : *own++, late))
+        if (!add_receive(receiver, late ? shared++ : own++, late))
             return false;
     }
     return true;
@@ -177,7 +173,11 @@ bool row_receive(struct row *row, const struct row *partner, struct error *error
 {
     size_t count = (size_t)row->selection_count + partner->paired_selection_count;
     struct receiver receiver = {
-        .row = row, .error = error, .lag = (uint32_t)row->timeline->site.lag};
+        .row = row,
+        .error = error,
+        .lag = (uint32_t)row->timeline->site.lag,
+        .previous = &(struct selection){0},
+    };
     if (count) {
         row->timeline->receives = malloc(count * sizeof(struct receive));
         if (!row->timeline->receives)
@@ -185,7 +185,7 @@ bool row_receive(struct row *row, const struct row *partner, struct error *error
         if (!add_receives(&receiver, partner))
             return false;
     }
-    if (receiver.previous.format && !take_format(&receiver, arrival_end(&receiver.previous), 0))
+    if (receiver.previous->format && !take_format(&receiver, selection_end(receiver.previous), 0))
         return false;
     return check_no_format_before(&receiver, UINT32_MAX) &&
            check_no_pointer_before(&receiver, UINT32_MAX);

@@ -11,11 +11,13 @@
 #include "common/verify/row.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/base/util.h"
 #include "common/verify/fault.h"
 #include "common/verify/sort.h"
 
-enum { ITEM_MASK = 0x3ffff << 3 };
+enum { ITEM_MASK = 0x3ffff << 3, SENDS_PER_SLOT = 2 };
 
 struct reader {
     struct row *row;
@@ -124,7 +126,7 @@ static bool read_sending(struct reader *reader, struct instruction instruction)
 static void add_control(struct controls *controls, uint32_t cycle, uint32_t value, bool shared)
 {
     controls->list[controls->count++] =
-        (struct control){.cycle = cycle, .value = value & INT32_MAX, .shared = shared};
+        (struct control){.cycle = cycle, .value = value, .shared = shared};
 }
 
 static bool read_controls(struct reader *reader, struct instruction instruction)
@@ -198,7 +200,29 @@ static bool allocate_sends(const struct reader *reader)
     size_t count = 0;
     for (uint32_t i = 0; i < reader->word_count; i++)
         count += reader->words[i] >> 27 == OP_SEND >> 27;
-    return !count || (reader->row->timeline->sends = malloc(count * sizeof(struct send)));
+    if (!count)
+        return true;
+    struct tile_timeline *timeline = reader->row->timeline;
+    timeline->slot_count = (uint32_t)(count / SENDS_PER_SLOT + 1);
+    timeline->sends =
+        malloc(count * sizeof(struct send) + (timeline->slot_count + 1) * sizeof(uint32_t));
+    if (timeline->sends)
+        timeline->slots = (uint32_t *)(timeline->sends + count);
+    return timeline->sends;
+}
+
+static void index_sends(struct tile_timeline *timeline)
+{
+    if (!timeline->send_count)
+        return;
+    uint32_t last_start = timeline->sends[timeline->send_count - 1].start;
+    while (last_start >> timeline->slot_bits >= timeline->slot_count)
+        timeline->slot_bits++;
+    memset(timeline->slots, 0, (timeline->slot_count + 1) * sizeof *timeline->slots);
+    for (uint32_t i = 0; i < timeline->send_count; i++)
+        timeline->slots[(timeline->sends[i].start >> timeline->slot_bits) + 1] = i + 1;
+    for (uint32_t slot = 1; slot <= timeline->slot_count; slot++)
+        timeline->slots[slot] = max_u32(timeline->slots[slot], timeline->slots[slot - 1]);
 }
 
 /* Another tool may list its patches in any order. */
@@ -236,5 +260,6 @@ bool row_read(struct row *row, struct error *error)
     }
     bool read = read_instructions(&reader);
     free(patches);
+    index_sends(row->timeline);
     return read && check_send_addresses(row, error);
 }

@@ -6,8 +6,8 @@
 
 struct control {
     uint32_t cycle;
-    uint32_t value : 31;
-    uint32_t shared : 1; /* set by a sendpicp, so in one cycle with another */
+    uint32_t value;
+    bool shared; /* set by a sendpicp, so in one cycle with another */
 };
 
 /* In order of cycle. */
@@ -19,9 +19,8 @@ struct controls {
 /* The cycles [X, X + n) for which a tile's mux selects a source. */
 struct selection {
     uint32_t start;
-    uint16_t source;
-    uint16_t items : 15;
-    uint16_t paired : 1;
+    uint16_t source, items;
+    uint32_t format; /* the direction of a paired message, and 0 for any other */
 };
 
 /* A row that is being decoded. Each list has room for an entry per word of the row. */

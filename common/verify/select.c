@@ -7,15 +7,19 @@ static bool is_neutral(uint32_t mux)
     return mux % MUX_PAIRED == MUX_NEUTRAL;
 }
 
-static bool check_early(const struct row *row, uint32_t source, uint32_t cycle, struct error *error)
+static bool select_paired(struct row *row, struct selection *selection, struct error *error)
 {
     uint32_t partner = tile_partner(row->tile);
     if (partner >= row->table->tile_count)
-        return FAULT(error, "R9", row->tile, cycle, "a tile with no partner receives paired");
-    struct site from = tile_site(source);
+        return FAULT(error, "R9", row->tile, selection->start,
+                     "a tile with no partner receives paired");
+    struct site from = tile_site(selection->source);
     if (site_route(from, row->timeline->site) > site_route(from, tile_site(partner)))
-        return FAULT(error, "R9", row->tile, cycle,
-                     "the late tile of a pair writes the mux for a message from tile %u", source);
+        return FAULT(error, "R9", row->tile, selection->start,
+                     "the late tile of a pair writes the mux for a message from tile %u",
+                     selection->source);
+    selection->format = site_direction(from, row->timeline->site);
+    row->paired_selection_count++;
     return true;
 }
 
@@ -34,12 +38,9 @@ static bool add_selection(struct row *row, const struct control *mux, struct err
         return FAULT(error, "R3", row->tile, mux->cycle,
                      "tile %u stays selected for %u cycles, longer than any message", source,
                      items);
-    if (paired && !check_early(row, source, mux->cycle, error))
-        return false;
-    row->selections[row->selection_count++] = (struct selection){
-        .start = mux->cycle, .source = (uint16_t)source, .items = items & 0x7fff, .paired = paired};
-    row->paired_selection_count += paired;
-    return true;
+    struct selection *selection = &row->selections[row->selection_count++];
+    *selection = (struct selection){mux->cycle, (uint16_t)source, (uint16_t)items, 0};
+    return !paired || select_paired(row, selection, error);
 }
 
 bool row_select(struct row *row, struct error *error)

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS, MAX_INSERTION_SORT = 40 };
+enum { MAX_INSERTION_SORT = 24, MAX_NARROW_SORT = 300, NARROW_DIGIT_BITS = 6, WIDE_DIGIT_BITS = 9 };
 
 static bool is_sorted(const uint64_t *items, size_t count, unsigned shift)
 {
@@ -24,19 +24,21 @@ static void insertion_sort(uint64_t *items, size_t count, unsigned shift)
     }
 }
 
-static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift)
+static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
+                          size_t digits)
 {
-    uint32_t places[DIGITS] = {0};
+    uint32_t places[1 << WIDE_DIGIT_BITS];
+    memset(places, 0, digits * sizeof *places);
     for (size_t i = 0; i < count; i++)
-        places[(from[i] >> shift) % DIGITS]++;
+        places[from[i] >> shift & (digits - 1)]++;
     uint32_t total = 0;
-    for (size_t digit = 0; digit < DIGITS; digit++) {
+    for (size_t digit = 0; digit < digits; digit++) {
         uint32_t size = places[digit];
         places[digit] = total;
         total += size;
     }
     for (size_t i = 0; i < count; i++)
-        to[places[(from[i] >> shift) % DIGITS]++] = from[i];
+        to[places[from[i] >> shift & (digits - 1)]++] = from[i];
 }
 
 void sort_by_high_bits(uint64_t *items, uint64_t *spare, size_t count, unsigned bits)
@@ -49,8 +51,9 @@ void sort_by_high_bits(uint64_t *items, uint64_t *spare, size_t count, unsigned 
     if (is_sorted(items, count, shift))
         return;
     uint64_t *from = items, *to = spare;
-    for (; shift < 64; shift += DIGIT_BITS) {
-        sort_by_digit(from, to, count, shift);
+    unsigned digit_bits = count <= MAX_NARROW_SORT ? NARROW_DIGIT_BITS : WIDE_DIGIT_BITS;
+    for (; shift < 64; shift += digit_bits) {
+        sort_by_digit(from, to, count, shift, (size_t)1 << digit_bits);
         uint64_t *sorted = to;
         to = from;
         from = sorted;

@@ -40,6 +40,10 @@ struct tile_timeline {
     struct receive *receives;
     uint32_t send_count, receive_count;
     struct site site;
+
+    /* For each slot of 2^slot_bits cycles, and one more: how many sends start before it. */
+    uint32_t *slots; /* in the same block as `sends` */
+    uint32_t slot_bits, slot_count;
 };
 
 struct timeline {
