@@ -20,6 +20,7 @@ BUILD = (ROOT / os.environ.get("XSCHED_BUILD", "build")).resolve()
 XSCHEDD = BUILD / "xschedd"
 XSCHEDCTL = BUILD / "xschedctl"
 DEADLINE = 120  # seconds; only there to catch hangs
+NOBODY = 65534
 
 
 def wait_until(condition, what="the condition"):
@@ -46,6 +47,10 @@ def column(report, key):
     return [phase[key] for phase in phase_lines(report)]
 
 
+def fingerprints(report):
+    return column(report, "rowFingerprint")
+
+
 def random_transfers(seed, count=40, tiles=16):
     """Valid unicasts that read from low memory and write to high."""
     rng, transfers = random.Random(seed), []
@@ -68,6 +73,15 @@ def snapshot(seeds=(1, 2), count=40, tiles=16):
         for index, seed in enumerate(seeds)]}
 
 
+def moved(content, distance):
+    content = json.loads(json.dumps(content))
+    for phase in content["phases"]:
+        for transfer in phase["transfers"]:
+            transfer["source_addresses"][0] += distance
+            transfer["destinations"][0]["address"] += distance
+    return content
+
+
 def listens(path):
     with socket.socket(socket.AF_UNIX) as probe:
         return probe.connect_ex(str(path)) == 0
@@ -77,7 +91,7 @@ class Daemon:
     """An xschedd of the test's own. It can be stopped and started again on the same cache."""
 
     def __init__(self, case, name, options):
-        self.case, self.options = case, options
+        self.case, self.options, self.program = case, options, XSCHEDD
         self.socket = case.folder / f"{name}.sock"
         self.cache = case.folder / f"{name}.cache"
         self.log_path = case.folder / f"{name}.log"
@@ -85,7 +99,7 @@ class Daemon:
         case.addCleanup(self.close)
 
     def command(self):
-        return [XSCHEDD, "--socket", self.socket, "--cache-dir", self.cache, *self.options]
+        return [self.program, "--socket", self.socket, "--cache-dir", self.cache, *self.options]
 
     def start(self, **popen):
         with open(self.log_path, "a") as log:
@@ -130,6 +144,21 @@ class Daemon:
         """An xschedctl that runs in the background."""
         return self.case.spawn(XSCHEDCTL, "--socket", self.socket, *arguments, **popen)
 
+    def hold_job(self, content, *options):
+        """A running `submit -` that has been given the first half of a snapshot, and the rest."""
+        text, before = json.dumps(content), self.status()["jobs"]
+        client = self.spawn("submit", "-", *options, stdin=subprocess.PIPE)
+        client.stdin.write(text[:len(text) // 2])
+        client.stdin.flush()
+        self.wait_for("jobs", before + 1)
+        return client, text[len(text) // 2:]
+
+    def wait_for(self, key, value):
+        wait_until(lambda: self.status()[key] == value, f"{key}={value}")
+
+    def wait_for_log(self, text):
+        wait_until(lambda: text in self.log(), f"'{text}' in the log")
+
     def status(self, *arguments):
         return json.loads(self.ctl("status", "--json", *arguments).stdout)
 
@@ -162,9 +191,9 @@ class TestCase(unittest.TestCase):
         self.children.append(subprocess.Popen([str(word) for word in command], **popen))
         return self.children[-1]
 
-    def finish(self, process, status=0):
+    def finish(self, process, status=0, rest=None):
         """Waits for a spawned process, checks its exit status, and returns (stdout, stderr)."""
-        output, errors = process.communicate(timeout=DEADLINE)
+        output, errors = process.communicate(rest, timeout=DEADLINE)
         self.assertEqual(process.returncode, status, errors)
         return output, errors
 
@@ -198,3 +227,19 @@ class TestCase(unittest.TestCase):
             content = json.dumps(content)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def generate(self, workload, *options, name=None):
+        path = self.folder / (name or f"{workload}.json")
+        self.ctl("generate", workload, *options, "-o", path)
+        return path
+
+    def as_nobody(self, program):
+        """A copy of the program that another user can reach, and the options to run it as one."""
+        if os.geteuid() != 0:
+            self.skipTest("only root can act as another user")
+        self.folder.chmod(0o755)
+        copy = self.folder / program.name
+        if not copy.exists():
+            shutil.copy(program, copy)
+            copy.chmod(0o755)
+        return copy, {"user": NOBODY, "group": NOBODY, "extra_groups": []}
