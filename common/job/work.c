@@ -146,17 +146,12 @@ static bool prepare(struct work *work, struct error *error)
     return work->estimate != NULL;
 }
 
-static bool move_phase(struct work *work, int32_t bytes, struct error *error)
-{
-    return bytes == 0 || replace_phase(work, phase_relocate(work->phase, bytes, error)) ||
-           error_prefix(error, "moved by %d bytes", bytes);
-}
-
 static bool measure(struct work *work, struct error *error)
 {
     const struct job_options *options = &work->job->options;
     struct phase *original = phase_retain(work->phase);
-    bool done = move_phase(work, options->relocate_by, error);
+    bool done = options->relocate_by == 0 ||
+                replace_phase(work, phase_relocate(original, options->relocate_by, error));
     struct problem problem = work_problem(work, &work->job->stopped);
     done = done && measure_problem(&problem, original, options, &work->answer, error);
     phase_release(original);

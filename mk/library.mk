@@ -1,0 +1,48 @@
+# libxsched, shared and static, with its pkg-config file.
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+OBJCOPY ?= objcopy
+
+# The interface only ever grows, so this number stays.
+LIBRARY_SONAME := libxsched.so.0
+LIBRARY_FILE := libxsched.so.$(VERSION)
+LIBRARY_PACKAGES := jansson libxxhash libzstd inih
+LIBRARY_LIBS = $(strip $(call package_flags,--libs $(LIBRARY_PACKAGES))) -lm -pthread
+
+.PHONY: library bench-library FORCE
+
+all: library
+library: $(addprefix $(BUILD)/,libxsched.so libxsched.a xsched.pc)
+
+# The public functions and all that they use, as one object in which every other symbol is local.
+# So not even the static library can clash with a name in the program that links it.
+$(BUILD)/xsched.o: $(call objects,$(wildcard client/library/*.c)) $(BUILD)/libclient.a $(CORE)
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/libxsched.a: $(BUILD)/xsched.o
+	$(RM) $@ && $(AR) qcs $@ $^
+
+$(BUILD)/$(LIBRARY_FILE): $(BUILD)/xsched.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/libxsched.so: $(BUILD)/$(LIBRARY_FILE)
+	ln -sf $(LIBRARY_FILE) $(BUILD)/$(LIBRARY_SONAME)
+	ln -sf $(LIBRARY_SONAME) $@
+
+# Made every time, since `make install` may be given another PREFIX than `make` was.
+$(BUILD)/xsched.pc: client/library/xsched.pc.in FORCE
+	@mkdir -p $(@D) && $(RM) $@
+	@sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	    -e 's|@VERSION@|$(VERSION)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' $< > $@
+
+$(BUILD)/tests/unit/library: $(BUILD)/libxsched.a | $(BUILD)/xschedd
+
+BENCHMARKS += bench-library
+
+$(BUILD)/tests/bench/round_trip: %: %.o $(BUILD)/libxsched.a $(BUILD)/libsupport.a
+	$(LINK)
+
+bench-library: $(BUILD)/tests/bench/round_trip $(BUILD)/xschedd
+	@$<

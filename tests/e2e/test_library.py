@@ -1,0 +1,66 @@
+"""libxsched as it is built and linked, and the C frontend of docs/examples."""
+import os
+import re
+import shlex
+
+import harness
+from harness import BUILD, ROOT, column
+
+HEADER = ROOT / "client/xsched.h"
+FRONTEND = ROOT / "docs/examples/frontend.c"
+
+# What the frontend describes.
+SNAPSHOT = {"schema_version": 4, "tile_count": 8, "phases": [
+    {"phase": 0, "transfers": [
+        {"source": tile, "source_addresses": [0x50000, 0x50400], "words": 256,
+         "destinations": [[(tile + 1) % 8, 0x80000]]} for tile in range(8)]},
+    {"phase": 1, "transfers": [
+        {"source": 0, "source_addresses": [0x80000], "words": 64,
+         "destinations": [[tile, 0x90000] for tile in range(1, 8)]}]}]}
+
+
+class Library(harness.TestCase):
+    def compile(self, *arguments):
+        sanitize = os.environ.get("XSCHED_SANITIZE")
+        self.run_program(*shlex.split(os.environ.get("CC", "cc")), "-Wall", "-Wextra", "-Werror",
+                         "-pedantic", *([f"-fsanitize={sanitize}"] if sanitize else []), *arguments)
+
+    def pkg_config(self, *options):
+        return shlex.split(self.run_program(
+            "pkg-config", f"--define-variable=libdir={BUILD}",
+            f"--define-variable=includedir={HEADER.parent}", *options, BUILD / "xsched.pc").stdout)
+
+    def test_both_libraries_define_what_the_header_declares_and_nothing_else(self):
+        code = re.sub(r"/\*.*?\*/", "", HEADER.read_text(), flags=re.S)
+        declared = set(re.findall(r"\b(xsched_\w+)\(", code))
+        self.assertIn("xsched_job_run", declared)
+        for options in [["-D", BUILD / "libxsched.so"], ["-g", BUILD / "libxsched.a"]]:
+            listing = self.run_program("nm", "--defined-only", *options).stdout
+            self.assertEqual(set(re.findall(r"^\w+ \w (\S+)$", listing, re.M)), declared)
+
+    def test_the_library_has_no_way_to_exit_print_or_take_a_signal(self):
+        listing = self.run_program("nm", "-u", BUILD / "libxsched.a").stdout
+        self.assertIn("malloc", listing.split())
+        self.assertEqual(set(listing.split()) & {"exit", "stdout", "stderr", "printf", "puts",
+                                                 "perror", "signal", "sigaction", "raise"}, set())
+
+    def test_the_frontend_gets_the_rows_of_submit_with_or_without_a_daemon(self):
+        self.compile("-std=c99", "-o", "frontend", FRONTEND, f"-Wl,-rpath,{BUILD}",
+                     *self.pkg_config("--cflags", "--libs"))
+        path = self.write("snapshot.json", SNAPSHOT)
+        expected = column(self.local(path), "rowFingerprint")
+        daemon = self.daemon()
+        for socket, reused in [([], "false"), ([daemon.socket], "false"), ([daemon.socket], "true")]:
+            result = self.run_program(self.folder / "frontend", *socket)
+            self.assertEqual(result.stderr, "")
+            self.assertEqual(column(result.stdout, "rowFingerprint"), expected)
+            self.assertEqual(column(result.stdout, "reused"), [reused] * 2)
+            self.assertIn("patch word", result.stdout)
+            self.assertIn("receives transfer 7", result.stdout)
+        self.assertEqual(column(daemon.submit(path), "reuse"), ["table"] * 2)
+
+    def test_the_static_library_links_with_what_pkg_config_lists(self):
+        flags = self.pkg_config("--cflags", "--libs", "--static")
+        self.compile("-o", "frontend", FRONTEND,
+                     *["-l:libxsched.a" if flag == "-lxsched" else flag for flag in flags])
+        self.assertEqual(len(column(self.run_program(self.folder / "frontend").stdout, "reused")), 2)
