@@ -52,7 +52,7 @@ static struct choice choose_sets(const struct sets *sets, const struct stream *s
     mark +=
         tile_mark(stream->source) + (stream->paired ? tile_mark(tile_partner(stream->source)) : 0);
     if (!loopback && stream->receiver_count > 1)
-        choice.with_source = find_set(sets, mark, stream->source);
+        choice.with_source = find_set(sets, mark, stream->source & ~(uint32_t)stream->paired);
     return choice;
 }
 

@@ -9,6 +9,8 @@
 /* Tiles are written in batches of about this many messages, one task to a batch. */
 enum { BATCH_MESSAGES = 8192 };
 
+enum { PREFETCH_DISTANCE = 24 };
+
 struct batch {
     uint32_t first_tile, tile_count;
     uint32_t *words;
@@ -29,13 +31,28 @@ struct encoder {
     struct row_table *table;
 };
 
+/* Messages jump about in the phase, so each step of fetching one is begun some way ahead. */
+static inline void prefetch_messages(const struct phase *phase, const struct message *next,
+                                     const struct message *end)
+{
+    if (end - next <= 2 * PREFETCH_DISTANCE)
+        return;
+    __builtin_prefetch(&phase->transfers[next[2 * PREFETCH_DISTANCE].transfer]);
+    const struct transfer *transfer = &phase->transfers[next[PREFETCH_DISTANCE].transfer];
+    __builtin_prefetch(&phase->source_addresses[transfer->first_source]);
+    __builtin_prefetch(&phase->destination_tiles[transfer->first_destination]);
+    __builtin_prefetch(&phase->destination_addresses[transfer->first_destination]);
+}
+
 static void allocate_timelines(struct work *work, struct encoder *encoder)
 {
     const struct plan *plan = encoder->plan;
     const struct phase *phase = encoder->phase;
     struct timeline *timelines = encoder->timelines;
     size_t receive_count = 0;
-    for (const struct message *m = plan->messages; m < plan->messages + plan->message_count; m++) {
+    const struct message *end = plan->messages + plan->message_count;
+    for (const struct message *m = plan->messages; m < end; m++) {
+        prefetch_messages(phase, m, end);
         struct audience audience = message_audience(plan, phase, m);
         timelines[phase->transfers[m->transfer].source].send_count++;
         for (uint32_t r = 0; r < audience.count; r++)
@@ -65,11 +82,10 @@ static uint16_t choose_sctl(const struct encoder *encoder, uint32_t source,
 }
 
 static void add_receive(struct encoder *encoder, const struct message *message, uint32_t source,
-                        uint32_t destination)
+                        uint32_t destination, bool paired)
 {
     const struct phase *phase = encoder->phase;
     const struct site *sites = encoder->sites;
-    bool paired = message->form & MESSAGE_PAIRED;
     struct receiver receiver = {.tile = phase->destination_tiles[destination]};
     receiver_locate(&receiver, sites, source, paired);
     uint32_t pointer = phase->destination_addresses[destination] / WORD_BYTES + message->offset;
@@ -93,12 +109,11 @@ static void use_incoming_base(struct encoder *encoder, uint32_t tile)
     receive->target = 0;
 }
 
-static void add_message(struct encoder *encoder, const struct message *message)
+static void add_message(struct encoder *encoder, const struct message *message,
+                        struct audience audience, bool paired)
 {
     const struct phase *phase = encoder->phase;
     const struct transfer *transfer = &phase->transfers[message->transfer];
-    struct audience audience = message_audience(encoder->plan, phase, message);
-    bool paired = message->form & MESSAGE_PAIRED;
     uint32_t word = phase->source_addresses[transfer->first_source] / WORD_BYTES + message->offset;
     *encoder->next_send[transfer->source]++ = (struct row_send){
         .start = message->start,
@@ -111,9 +126,27 @@ static void add_message(struct encoder *encoder, const struct message *message)
         encoder->timelines[tile_partner(transfer->source)].lent_until =
             message->start + message->words / 2;
     for (uint32_t r = 0; r < audience.count; r++)
-        add_receive(encoder, message, transfer->source, audience_destination(audience, r));
+        add_receive(encoder, message, transfer->source, audience_destination(audience, r), paired);
     if (transfer->destination_count == 1 && !paired)
         use_incoming_base(encoder, phase->destination_tiles[audience.first]);
+}
+
+__attribute__((flatten)) static void add_messages(struct encoder *encoder)
+{
+    const struct phase *phase = encoder->phase;
+    const struct message *end = encoder->plan->messages + encoder->plan->message_count;
+    for (const struct message *message = encoder->plan->messages; message < end; message++) {
+        prefetch_messages(phase, message, end);
+        uint32_t first = phase->transfers[message->transfer].first_destination;
+        struct audience audience = message_audience(encoder->plan, phase, message);
+        /* Told that it is the commonest case, the compiler drops the loops and most tests. */
+        if (!message->form && audience.count == 1)
+            add_message(encoder, message, (struct audience){first, 1, NULL}, false);
+        else if (!message->form)
+            add_message(encoder, message, (struct audience){first, audience.count, NULL}, false);
+        else
+            add_message(encoder, message, audience, message->form & MESSAGE_PAIRED);
+    }
 }
 
 static void write_batch(struct work *work, void *argument, size_t index)
@@ -159,8 +192,7 @@ static void write_rows(struct work *work, struct encoder *encoder)
     encoder->row_cycles = NEW(work, int32_t, tile_count);
     allocate_timelines(work, encoder);
     work_poll(work);
-    for (uint32_t i = 0; i < encoder->plan->message_count; i++)
-        add_message(encoder, &encoder->plan->messages[i]);
+    add_messages(encoder);
     form_batches(work, encoder);
     work_spread(work, encoder->batches.count, write_batch, encoder);
 }

@@ -7,9 +7,11 @@
  */
 #include "common/base/util.h"
 #include "common/schedule/clusters.h"
-#include "common/schedule/knob.h"
 
 enum { LEAST_MEMBERS = 3, MOST_MEMBERS = 32 }; /* a larger cluster has too little to gain */
+
+/* Of each silence, this much passes before a copy can arrive. */
+enum { SETTLING_ITEMS = 64 };
 
 struct member {
     const struct stream *stream;
@@ -99,7 +101,7 @@ static bool has_room(const struct gather *gather, const struct member *from, int
     for (const struct member *m = gather->members; m < gather->members + gather->count; m++) {
         int32_t own = m->copied_items + (m == from ? items : 0);
         int32_t silence = m->silence - (m->main_element ? 0 : own);
-        if (gather->copied_items + items - own > silence - KI(12, 32))
+        if (gather->copied_items + items - own > silence - SETTLING_ITEMS)
             return false;
     }
     return true;
@@ -120,11 +122,16 @@ static bool copy_a_piece(struct gather *gather, struct member *member)
 }
 
 /* Pieces outside the main element go first, while the last turn's writes to it settle. */
-static int piece_stage(const struct shape *shape, const struct member *member, uint32_t i)
+enum stage { STAGE_OUTSIDE, STAGE_ACROSS, STAGE_MAIN, STAGE_COPIED };
+
+static enum stage piece_stage(const struct shape *shape, const struct member *member, uint32_t i)
 {
+    uint32_t elements = read_elements(shape, &member->stream->pieces[i]);
     if (member->copied[i])
-        return 2;
-    return (read_elements(shape, &member->stream->pieces[i]) & member->main_element) != 0;
+        return STAGE_COPIED;
+    if (elements == member->main_element)
+        return STAGE_MAIN;
+    return elements & member->main_element ? STAGE_ACROSS : STAGE_OUTSIDE;
 }
 
 static void add_member(struct work *work, struct problem *problem, const struct member *member)
@@ -132,7 +139,7 @@ static void add_member(struct work *work, struct problem *problem, const struct 
     const struct stream *from = member->stream;
     struct piece *pieces = NEW(work, struct piece, from->piece_count);
     uint32_t count = 0, kept = 0;
-    for (int stage = 0; stage < 3; stage++) {
+    for (enum stage stage = STAGE_OUTSIDE; stage <= STAGE_COPIED; stage++) {
         kept = count;
         for (uint32_t i = 0; i < from->piece_count; i++)
             if (piece_stage(problem->shape, member, i) == stage)

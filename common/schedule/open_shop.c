@@ -7,8 +7,8 @@
  */
 #include <math.h>
 
+#include "common/base/random.h"
 #include "common/schedule/heap.h"
-#include "common/schedule/knob.h"
 #include "common/schedule/shop.h"
 
 enum {
@@ -17,13 +17,35 @@ enum {
     ASLEEP = INT32_MAX,
 };
 
-#define WINDOW KI(0, 64)   /* how far ahead a turn may be booked */
-#define SHORTEST KI(1, 16) /* a turn that would be cut shorter than this is undone instead */
-#define SOFTNESS KF(2, 100)
-#define EAGERNESS KI(3, 30)
-#define CUT_WORDS KF(4, 5)
-#define UNDO_COST KF(5, 0.5f)
-#define OPTIMISM KF(6, 0)
+enum {
+    SHORTEST = 16,  /* a turn that would be cut shorter than this is undone instead */
+    CUT_WORDS = 5,  /* a second message on both ports, a pointer and the gaps */
+    WAIT_WORDS = 3, /* the gaps and the pointer that a wait leads to */
+    UNDO_COST = 1,
+};
+
+/* No one setting is best for long, so a seeded attempt draws its own. */
+struct temper {
+    int32_t window;    /* how far ahead a turn may be booked */
+    int32_t eagerness; /* how long a port that is passed over is expected to idle */
+    float softness;    /* the slack at which an idle cycle costs a quarter */
+    float optimism;    /* what a path may hope to gain further on */
+    float noise;
+};
+
+static struct temper choose_temper(uint64_t seed)
+{
+    if (!seed)
+        return (struct temper){48, 20, 30, 0, 0};
+    uint64_t random = seed;
+    struct temper temper;
+    temper.window = 24 + (int32_t)random_below(&random, 64);
+    temper.eagerness = (int32_t)random_below(&random, 36);
+    temper.softness = (float)(10 + random_below(&random, 60));
+    temper.optimism = (float)random_below(&random, 4);
+    temper.noise = random_below(&random, 2) ? 0 : (float)random_below(&random, 8);
+    return temper;
+}
 
 /* A port in need of work: the free one, or one that the path to here displaces. */
 struct node {
@@ -33,7 +55,8 @@ struct node {
     uint32_t port;
     int32_t free, load; /* as they would be after the cut */
     int32_t resume;     /* when its old job could go on */
-    float cost;         /* of the path, less this port's strain if nothing changed */
+    float spent;
+    float cost; /* of the path, less this port's strain if nothing changed */
 };
 
 /* How a path ends: its last port starts a job, or waits. */
@@ -51,17 +74,20 @@ struct dispatcher {
     uint32_t *marks; /* by port: the last search that made it a node */
     uint32_t search;
     int32_t now;
+    struct temper temper;
+    uint64_t random;
     float word_price;
-    uint32_t reach, node_count;
+    float thrift;
+    uint32_t node_count;
     struct ending best;
     struct node nodes[MOST_NODES];
 };
 
 /* Convex in the slack, and falling by 1 a cycle where there is none. */
-static inline float strain(int32_t slack)
+static inline float strain(const struct dispatcher *d, int32_t slack)
 {
-    float x = (float)slack;
-    return slack >= 0 ? SOFTNESS * SOFTNESS / (x + SOFTNESS) : SOFTNESS - x + x * x / SOFTNESS;
+    float x = (float)slack, soft = d->temper.softness;
+    return slack >= 0 ? soft * soft / (x + soft) : soft - x + x * x / soft;
 }
 
 /* The latest that a port can start on what it has left. */
@@ -99,7 +125,7 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, 
     int32_t ready = shop_ready(here, job, from ? node->free : max_i32(node->free, d->now));
     int32_t start = shop_ready(there, job, ready + link.skew), began = turn->start[there->side];
     int32_t kept = start - began < SHORTEST ? 0 : start - began;
-    if (kept >= turn->items - SHORTEST || start > d->now + 2 * WINDOW)
+    if (kept >= turn->items - SHORTEST || start > d->now + 2 * d->temper.window)
         return;
     if (kept && shop->attempt->keep_transfers) {
         kept = shop_clean_cut(shop, turn, kept);
@@ -109,10 +135,10 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, 
     int32_t given = turn->items - kept;
     int32_t there_latest = latest_start(shop, there, there->load + given);
     start = max_i32(start, kept ? began + kept : turn->was_free[there->side]);
-    float cost = node->cost + strain(here_latest - (start - link.skew)) +
-                 strain(there_latest - start) - strain(there_latest - (began + kept)) +
+    float cost = node->cost + strain(d, here_latest - (start - link.skew)) +
+                 strain(d, there_latest - start) - strain(d, there_latest - (began + kept)) +
                  (kept ? CUT_WORDS * d->word_price : UNDO_COST);
-    if (cost - OPTIMISM >= d->best.cost)
+    if (cost - d->temper.optimism >= d->best.cost)
         return;
     const struct port *next = &shop->ports[displaced];
     int32_t stops = turn->start[here->side] + kept;
@@ -124,55 +150,57 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, 
         .port = displaced,
         .free = kept ? stops : turn->was_free[here->side],
         .load = next->load + given,
+        .spent = cost,
         .resume = start + job->left,
-        .cost = cost - strain(latest_start(shop, next, next->load + given) - stops),
+        .cost = cost - strain(d, latest_start(shop, next, next->load + given) - stops),
     };
 }
 
-/* Drops finished jobs from the links that will be looked at, and returns how many those are. */
-static uint32_t tidy_links(struct shop *shop, struct port *port)
+static void consider_start(struct dispatcher *d, uint32_t index, struct link link, int32_t start,
+                           int32_t latest)
 {
-    for (uint32_t i = 0; i < min_u32(port->link_count, MOST_LINKS);) {
-        struct job *job = &shop->jobs[port->links[i].job];
-        if (job->left) {
-            i++;
-        } else {
-            job->listed[port->side] = false;
-            port->links[i] = port->links[--port->link_count];
-        }
-    }
-    return min_u32(port->link_count, MOST_LINKS);
+    const struct shop *shop = &d->shop;
+    const struct node *node = &d->nodes[index];
+    const struct port *here = &shop->ports[node->port], *there = &shop->ports[link.other];
+    const struct job *job = &shop->jobs[link.job];
+    /* Left alone, the counterpart would idle a while too. */
+    int32_t there_latest = latest_start(shop, there, there->load);
+    int32_t otherwise = max_i32(shop_ready(there, job, there->free), d->now) + d->temper.eagerness;
+    float relief =
+        strain(d, there_latest - otherwise) - strain(d, there_latest - (start + link.skew));
+    float words = price_words(d, job, start != node->free, start + link.skew != there->free,
+                              (here->side == RECEIVING ? here : there)->next_address);
+    float cost = node->cost + strain(d, latest - start) - relief + words;
+    if (d->temper.noise > 0)
+        cost -= d->temper.noise * (float)random_below(&d->random, 16) / 16;
+    consider_ending(d, (struct ending){index, link.job, start, cost});
 }
 
 static void consider_endings(struct dispatcher *d, uint32_t index)
 {
-    struct shop *shop = &d->shop;
+    const struct shop *shop = &d->shop;
     const struct node *node = &d->nodes[index];
-    struct port *here = &shop->ports[node->port];
+    const struct port *here = &shop->ports[node->port];
     int32_t latest = latest_start(shop, here, node->load), until = node->resume;
-    uint32_t count = tidy_links(shop, here);
+    int32_t free = node->free, soon = d->now + d->temper.window;
+    uint32_t count = min_u32(here->link_count, MOST_LINKS);
     for (const struct link *link = here->links; link < here->links + count; link++) {
         const struct port *there = &shop->ports[link->other];
-        const struct job *job = &shop->jobs[link->job];
-        int32_t there_ready = shop_ready(there, job, there->free);
-        int32_t start = max_i32(shop_ready(here, job, node->free), there_ready - link->skew);
-        if (start > d->now + WINDOW) {
-            until = min_i32(until, start);
-            continue;
+        int32_t start = max_i32(free, there->free - link->skew);
+        if (shop->contested) {
+            const struct job *job = &shop->jobs[link->job];
+            start = max_i32(shop_ready(here, job, start),
+                            shop_ready(there, job, there->free) - link->skew);
         }
-        /* Left alone, the counterpart would idle a while too. */
-        int32_t there_latest = latest_start(shop, there, there->load);
-        float relief = strain(there_latest - max_i32(there_ready, d->now) - EAGERNESS) -
-                       strain(there_latest - (start + link->skew));
-        float words = price_words(d, job, start != node->free, start + link->skew != there->free,
-                                  (here->side == RECEIVING ? here : there)->next_address);
-        consider_ending(d, (struct ending){index, link->job, start,
-                                           node->cost + strain(latest - start) - relief + words});
+        if (start > soon)
+            until = min_i32(until, start);
+        else
+            consider_start(d, index, *link, start, latest);
     }
     if (until != ASLEEP)
-        consider_ending(d,
-                        (struct ending){index, NONE, until,
-                                        node->cost + strain(latest - until) + 3 * d->word_price});
+        consider_ending(d, (struct ending){index, NONE, until,
+                                           node->cost + strain(d, latest - until) +
+                                               WAIT_WORDS * d->word_price});
     d->draft->steps += count + 4;
 }
 
@@ -181,16 +209,13 @@ static void consider_cuts(struct dispatcher *d, uint32_t index)
     const struct shop *shop = &d->shop;
     const struct port *here = &shop->ports[d->nodes[index].port];
     int32_t latest = latest_start(shop, here, d->nodes[index].load);
-    if (d->nodes[index].cost + strain(latest - d->nodes[index].free) + UNDO_COST - OPTIMISM >=
-        d->best.cost)
-        return;
     uint32_t count = min_u32(here->link_count, MOST_LINKS);
-    for (uint32_t i = 0; i < count && d->node_count < d->reach; i++) {
+    for (uint32_t i = 0; i < count && d->node_count < MOST_NODES; i++) {
         const struct port *there = &shop->ports[here->links[i].other];
         if (there->turn != NONE && there->free > d->now)
             consider_cut(d, index, here->links[i], latest);
     }
-    d->draft->steps += count;
+    d->draft->steps += 2 * count;
 }
 
 static void wake_at(struct dispatcher *d, uint32_t port, int32_t time)
@@ -212,7 +237,8 @@ static void wait_until(struct dispatcher *d, uint32_t index, int32_t until)
 {
     const struct port *port = &d->shop.ports[index];
     int32_t slack = latest_start(&d->shop, port, port->load) - d->now;
-    wake_at(d, index, max_i32(max_i32(until - WINDOW / 2, d->now + 1), d->now + slack / 2));
+    wake_at(d, index,
+            max_i32(max_i32(until - d->temper.window / 2, d->now + 1), d->now + slack / 2));
 }
 
 static void follow_path(struct dispatcher *d)
@@ -239,13 +265,27 @@ static void serve(struct dispatcher *d, uint32_t index)
         .free = port->free,
         .load = port->load,
         .resume = ASLEEP,
-        .cost = -strain(latest_start(&d->shop, port, port->load) - port->free),
+        .cost = -strain(d, latest_start(&d->shop, port, port->load) - port->free),
     };
     d->node_count = 1;
     d->best = (struct ending){.job = NONE, .cost = INFINITY};
-    for (uint32_t n = 0; n < d->node_count; n++) {
-        consider_endings(d, n);
-        consider_cuts(d, n);
+    uint32_t expanded = 0;
+    for (uint32_t n = 0;;) {
+        consider_endings(d, n++);
+        /* The more there is to gain, the longer it looks. */
+        float enough = d->best.cost - UNDO_COST + d->temper.optimism - d->thrift * (float)n;
+        if (enough <= 0)
+            break;
+        while (n == d->node_count && expanded < n)
+            consider_cuts(d, expanded++);
+        if (n == d->node_count)
+            break;
+        uint32_t pick = n;
+        for (uint32_t i = n + 1; i < d->node_count; i++)
+            pick = d->nodes[i].spent < d->nodes[pick].spent ? i : pick;
+        struct node first = d->nodes[n];
+        d->nodes[n] = d->nodes[pick];
+        d->nodes[pick] = first;
     }
     follow_path(d);
 }
@@ -259,8 +299,10 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     d->wakes = NEW(work, int32_t, d->shop.port_count);
     d->marks = ZEROED(work, uint32_t, d->shop.port_count);
     d->search = 0;
+    d->temper = choose_temper(attempt->seed);
+    d->random = attempt->seed;
     d->word_price = attempt->tuning.word_price;
-    d->reach = min_u32(attempt->tuning.reach, MOST_NODES);
+    d->thrift = 16.0f / (float)attempt->tuning.reach;
     for (uint32_t p = 0; p < d->shop.port_count; p++)
         wake_at(d, p, d->shop.ports[p].free);
     for (struct event event; heap_pop(&d->events, &event);) {
@@ -274,7 +316,7 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
         d->now = event.time;
         /* Paths could undo each other for ever. Without them, every turn finishes a job. */
         if (d->shop.turns.count / 64 > attempt->component->stream_count)
-            d->reach = 1;
+            d->thrift = INFINITY;
         serve(d, event.id);
     }
     shop_finish(&d->shop, draft);

@@ -14,9 +14,8 @@
 /* How much of a stream has been placed. */
 struct progress {
     uint32_t piece;
-    uint32_t form;  /* of its messages */
-    uint16_t words; /* of that piece */
-    bool begun;
+    uint32_t subset; /* where the plan lists its receivers, or 0 */
+    uint16_t words;  /* of that piece */
 };
 
 struct placer {
@@ -25,7 +24,8 @@ struct placer {
     const bool *strict; /* by tile: it must have no sendpicp. NULL if no tile must */
     struct ports ports;
     struct tile_controls *controls;
-    struct arrival *arrivals; /* of the message in hand */
+    struct arrival *arrivals;  /* room for a multicast's */
+    struct progress *progress; /* by stream */
     LIST(struct message) messages;
     LIST(uint16_t) subsets;
     int32_t shortest; /* message, in items */
@@ -56,19 +56,15 @@ static void create_controls(struct placer *placer)
     placer->messages.room = piece_count;
 }
 
-static uint32_t message_form(struct placer *placer, const struct stream *stream)
+static uint32_t add_subset(struct placer *placer, const struct stream *stream)
 {
-    const struct phase *phase = placer->problem->shape->phase;
-    uint32_t form = stream->paired ? MESSAGE_PAIRED : 0;
-    if (stream->receiver_count == phase->transfers[stream->pieces->transfer].destination_count)
-        return form;
     if (!placer->subsets.count)
         *APPEND(placer->work, placer->subsets) = 0; /* index 0 is taken */
-    form += 2 * placer->subsets.count;
+    uint32_t index = placer->subsets.count;
     *APPEND(placer->work, placer->subsets) = stream->receiver_count;
     for (uint32_t r = 0; r < stream->receiver_count; r++)
         *APPEND(placer->work, placer->subsets) = stream->receivers[r].rank;
-    return form;
+    return index;
 }
 
 static bool length_suits_all(const struct placer *placer, const struct stream *stream,
@@ -93,13 +89,13 @@ static int32_t legal_length(const struct placer *placer, const struct stream *st
 
 /* Also fills in the arrivals. */
 static inline bool fits_at(struct placer *placer, const struct stream *stream,
-                           const struct piece *piece, int32_t start)
+                           const struct piece *piece, int32_t start, struct arrival *arrivals)
 {
     if (!send_fits(&placer->controls[stream->source], start))
         return false;
     for (uint32_t r = 0; r < stream->receiver_count; r++) {
         const struct receiver *receiver = &stream->receivers[r];
-        struct arrival *arrival = &placer->arrivals[r];
+        struct arrival *arrival = &arrivals[r];
         *arrival = (struct arrival){
             .receiver = receiver,
             .select = start + receiver->route,
@@ -114,18 +110,18 @@ static inline bool fits_at(struct placer *placer, const struct stream *stream,
 }
 
 static void place_message(struct placer *placer, const struct stream *stream,
-                          const struct piece *piece, uint32_t form)
+                          const struct piece *piece, uint32_t form, struct arrival *arrivals)
 {
     int32_t start = ports_earliest(&placer->ports, stream, piece),
             items = piece_items(stream, piece);
-    while (!fits_at(placer, stream, piece, start))
+    while (!fits_at(placer, stream, piece, start, arrivals))
         start++;
     commit_send(&placer->ports, stream, piece, start);
     cycles_add(placer->work, &placer->controls[stream->source].sends, start, true);
     for (uint32_t r = 0; r < stream->receiver_count; r++) {
         const struct receiver *receiver = &stream->receivers[r];
         commit_receive(&placer->ports, piece, receiver, start + items);
-        add_arrival(placer->work, &placer->controls[receiver->tile], &placer->arrivals[r]);
+        add_arrival(placer->work, &placer->controls[receiver->tile], &arrivals[r]);
     }
     *APPEND(placer->work, placer->messages) =
         (struct message){piece->transfer, start, piece->offset, piece->words, form};
@@ -133,42 +129,86 @@ static void place_message(struct placer *placer, const struct stream *stream,
 }
 
 static void place_run(struct placer *placer, const struct stream *stream, struct progress *progress,
-                      int32_t items)
+                      int32_t items, struct arrival *arrivals)
 {
-    if (!progress->begun)
-        *progress = (struct progress){.form = message_form(placer, stream), .begun = true};
+    uint32_t form = 2 * progress->subset + (stream->paired ? MESSAGE_PAIRED : 0);
     while (items && placer->ports.horizon <= MAX_HORIZON) {
         struct piece piece = stream->pieces[progress->piece];
         int32_t left = (piece.words - progress->words) >> stream->paired;
         int32_t length = legal_length(placer, stream, min_i32(items, left));
         piece.offset = (uint16_t)(piece.offset + progress->words);
         piece.words = (uint16_t)(length << stream->paired);
-        place_message(placer, stream, &piece, progress->form);
+        place_message(placer, stream, &piece, form, arrivals);
         progress->piece += length == left;
         progress->words = length == left ? 0 : (uint16_t)(progress->words + piece.words);
         items -= length;
     }
 }
 
+/* The commonest case by far. Told so, the compiler drops the loops and the tests for pairing. */
+__attribute__((flatten)) static void place_unicast_run(struct placer *placer,
+                                                       const struct stream *stream,
+                                                       struct progress *progress, int32_t items)
+{
+    struct receiver receiver = *stream->receivers;
+    struct stream unicast = *stream;
+    struct arrival arrival;
+    receiver.mode = MODE_UNPAIRED;
+    unicast.receivers = &receiver;
+    unicast.receiver_count = 1;
+    unicast.paired = false;
+    place_run(placer, &unicast, progress, items, &arrival);
+}
+
+/* Runs jump about in the phase, so each step of fetching one is begun a few runs ahead. */
+static void prefetch_runs(const struct placer *placer, const struct stream *streams,
+                          const struct run *next, const struct run *end)
+{
+    if (end - next <= 6)
+        return;
+    __builtin_prefetch(&streams[next[6].stream]);
+    __builtin_prefetch(streams[next[4].stream].pieces);
+    __builtin_prefetch(streams[next[4].stream].receivers);
+    const struct piece *piece = streams[next[2].stream].pieces;
+    __builtin_prefetch(
+        &placer->ports.shape->phase->destination_addresses[piece->first_destination]);
+}
+
+static void place_draft(struct placer *placer, const struct stream *streams,
+                        const struct draft *draft)
+{
+    struct progress *progress = &placer->progress[streams - placer->problem->streams.items];
+    const struct run *end = draft->runs.items + draft->runs.count;
+    for (const struct run *run = draft->runs.items; run < end; run++) {
+        const struct stream *stream = &streams[run->stream];
+        work_poll(placer->work);
+        prefetch_runs(placer, streams, run, end);
+        if (stream->partial && progress[run->stream].subset == 0)
+            progress[run->stream].subset = add_subset(placer, stream);
+        if (stream->receiver_count == 1)
+            place_unicast_run(placer, stream, &progress[run->stream], run->items);
+        else
+            place_run(placer, stream, &progress[run->stream], run->items, placer->arrivals);
+    }
+}
+
 /* Latest component first, since it is the later ones that give way under R5. */
-static void place_components(struct placer *placer, const struct draft *drafts)
+static int32_t place_components(struct placer *placer, const struct draft *drafts, int32_t *ends)
 {
     const struct problem *problem = placer->problem;
-    struct progress *progress = ZEROED(placer->work, struct progress, problem->streams.count);
     uint64_t *order = NEW(placer->work, uint64_t, problem->component_count);
     for (uint32_t c = 0; c < problem->component_count; c++)
         order[c] = (uint64_t)(INT32_MAX - drafts[c].horizon) << 32 | c;
     sort_keys(order, problem->component_count);
-    for (uint32_t i = 0; i < problem->component_count; i++) {
-        const struct draft *draft = &drafts[(uint32_t)order[i]];
-        const struct stream *streams = problem->components[(uint32_t)order[i]].streams;
-        for (const struct run *run = draft->runs.items; run < draft->runs.items + draft->runs.count;
-             run++) {
-            work_poll(placer->work);
-            place_run(placer, &streams[run->stream],
-                      &progress[&streams[run->stream] - problem->streams.items], run->items);
-        }
+    int32_t horizon = 0;
+    for (uint32_t i = 0; i < problem->component_count && horizon <= MAX_HORIZON; i++) {
+        placer->ports.horizon = 0;
+        uint32_t c = (uint32_t)order[i];
+        place_draft(placer, problem->components[c].streams, &drafts[c]);
+        ends[c] = placer->ports.horizon;
+        horizon = max_i32(horizon, placer->ports.horizon);
     }
+    return horizon;
 }
 
 static struct plan *make_plan(const struct placer *placer)
@@ -199,7 +239,7 @@ static bool find_stuck_tiles(struct work *work, const struct plan *plan, const s
 enum { CHOOSY_ROUNDS = 3 }; /* after these, all tiles are made strict at once */
 
 struct placement place_drafts(struct work *work, const struct problem *problem,
-                              const struct draft *drafts)
+                              const struct draft *drafts, int32_t *ends)
 {
     const struct phase *phase = problem->shape->phase;
     bool *strict = ZEROED(work, bool, phase->tile_count);
@@ -213,15 +253,16 @@ struct placement place_drafts(struct work *work, const struct problem *problem,
             .strict = round ? strict : NULL,
             .ports = ports_create(work, problem->shape),
             .arrivals = NEW(work, struct arrival, phase->tile_count),
+            .progress = ZEROED(work, struct progress, problem->streams.count),
             .shortest = MAX_ITEMS,
         };
         create_controls(&placer);
-        place_components(&placer, drafts);
-        if (placer.ports.horizon > MAX_HORIZON)
-            return (struct placement){.horizon = placer.ports.horizon};
+        int32_t horizon = place_components(&placer, drafts, ends);
+        if (horizon > MAX_HORIZON)
+            return (struct placement){.horizon = horizon};
         struct plan *plan = make_plan(&placer);
         if (placer.shortest >= ROOMY_ITEMS || !find_stuck_tiles(work, plan, phase, strict))
-            return (struct placement){plan, placer.ports.horizon};
+            return (struct placement){plan, horizon};
         arena_rewind(&work->scratch, mark);
     }
 }

@@ -10,8 +10,8 @@ struct placement {
     int32_t horizon;   /* past MAX_HORIZON, there is no plan */
 };
 
-/* `drafts` has one for each component. */
+/* `drafts` has one for each component, and `ends` gets the horizon of each. */
 struct placement place_drafts(struct work *work, const struct problem *problem,
-                              const struct draft *drafts);
+                              const struct draft *drafts, int32_t *ends);
 
 #endif

@@ -1,91 +1,77 @@
+/* The policy table. `--untuned` gives every class the default entry, to measure the others by. */
 #include "common/schedule/policy.h"
 
 enum class {
     CLASS_DEFAULT,
-    CLASS_SINGLE,
     CLASS_UNICAST,
-    CLASS_HALF_DUPLEX,
+    CLASS_HALF_DUPLEX_UNICAST,
     CLASS_MULTICAST,
-    CLASS_ALL
-};
-
-#define LIST_OF(reach)      \
-    {                       \
-        &strategy_list,     \
-        {                   \
-            0, reach, false \
-        }                   \
-    }
-#define SHOP(price, reach)      \
-    {                           \
-        &strategy_open_shop,    \
-        {                       \
-            price, reach, false \
-        }                       \
-    }
-#define FAMILIES(price)       \
-    {                         \
-        &strategy_families,   \
-        {                     \
-            price, 256, false \
-        }                     \
-    }
-#define REVERSED(price)      \
-    {                        \
-        &strategy_families,  \
-        {                    \
-            price, 256, true \
-        }                    \
-    }
-
-static const struct recipe recipes[CLASS_ALL][AIMS] =
-    {
-        [CLASS_DEFAULT] =
-            {
-                [AIM_FAST] = {1, {LIST_OF(4)}},
-                [AIM_DEFAULT] = {2, {LIST_OF(8)}},
-                [AIM_MAX] = {32, {LIST_OF(8)}},
-                [AIM_SIZE] = {1, {LIST_OF(8)}},
-            },
-        [CLASS_UNICAST] =
-            {
-                [AIM_FAST] = {1, {SHOP(1, 16)}},
-                [AIM_DEFAULT] = {4, {SHOP(1, 64)}},
-                [AIM_MAX] = {200, {SHOP(0.25f, 128)}},
-                [AIM_SIZE] = {2, {SHOP(1, 64), SHOP(100, 64)}},
-            },
-        [CLASS_HALF_DUPLEX] =
-            {
-                [AIM_FAST] = {2, {SHOP(1, 16), LIST_OF(8)}},
-                [AIM_DEFAULT] = {8, {SHOP(1, 64), LIST_OF(8)}},
-                [AIM_MAX] = {200, {SHOP(0.25f, 128), LIST_OF(8)}},
-                [AIM_SIZE] = {2, {SHOP(1, 64), LIST_OF(8)}},
-            },
-        [CLASS_MULTICAST] =
-            {
-                [AIM_FAST] = {3, {REVERSED(8), FAMILIES(0), LIST_OF(8)}},
-                [AIM_DEFAULT] = {6,
-                                 {REVERSED(16), FAMILIES(16), REVERSED(2), REVERSED(0), FAMILIES(0),
-                                  LIST_OF(8)}},
-                [AIM_MAX] = {200,
-                             {REVERSED(16), FAMILIES(16),
-                              REVERSED(2), REVERSED(0), FAMILIES(0), LIST_OF(8)}},
-                [AIM_SIZE] = {2, {REVERSED(200), FAMILIES(200)}},
-            },
-};
-
-static const struct budget budgets[AIMS] = {
-    [AIM_FAST] = {0.01f, 0.02f, 2, 100000},
-    [AIM_DEFAULT] = {0.001f, 0.01f, 4, 1000000},
-    [AIM_MAX] = {0, 0.002f, 100, 50000000},
-    [AIM_SIZE] = {0, 1000, 100, 0},
+    CLASS_HALF_DUPLEX_MULTICAST,
+    CLASSES,
 };
 
 static enum class classify(const struct component *component) {
     if (component->dependent || component->stream_count == 1) return CLASS_DEFAULT;
-    if (component->multicast) return CLASS_MULTICAST;
-    return component->contested ? CLASS_HALF_DUPLEX : CLASS_UNICAST;
+    if (component->multicast) return component->contested ? CLASS_HALF_DUPLEX_MULTICAST
+                                                          : CLASS_MULTICAST;
+    return component->contested ? CLASS_HALF_DUPLEX_UNICAST : CLASS_UNICAST;
 }
+
+// clang-format off
+#define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}}
+#define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}}
+#define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}}
+#define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}}
+#define WIDE_FIRST(price, ...)  FAMILIES(price, .reversed = false, __VA_ARGS__)
+#define WIDE_LAST(price, ...)   FAMILIES(price, .reversed = true, __VA_ARGS__)
+#define UP                      .sweep = SWEEP_UP
+#define DOWN                    .sweep = SWEEP_DOWN
+
+static const struct recipe recipes[CLASSES][AIMS] = {
+    [CLASS_DEFAULT] = {
+        [AIM_FAST]    = {1,   {GREEDY(4)}},
+        [AIM_DEFAULT] = {2,   {GREEDY(8)}},
+        [AIM_MAX]     = {64,  {GREEDY(8)}},
+        [AIM_SIZE]    = {1,   {GREEDY(8)}},
+    },
+    [CLASS_UNICAST] = {
+        [AIM_FAST]    = {3,   {SHOP(1, 4)}},
+        [AIM_DEFAULT] = {6,   {SHOP(1, 8), SHOP(0.5F, 16)}},
+        [AIM_MAX]     = {400, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), SHOP(0.25F, 8)}},
+        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), SHOP(256, 1)}},
+    },
+    [CLASS_HALF_DUPLEX_UNICAST] = {
+        [AIM_FAST]    = {4,   {SHOP(1, 4), GREEDY(8)}},
+        [AIM_DEFAULT] = {16,  {SHOP(1, 8), SHOP(0.5F, 16), GREEDY(8)}},
+        [AIM_MAX]     = {999, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), GREEDY(8)}},
+        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(256, 1), GREEDY(8)}},
+    },
+    [CLASS_MULTICAST] = {
+        [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(0, UP), GREEDY(8)}},
+        [AIM_DEFAULT] = {5,   {WIDE_LAST(2,), WIDE_LAST(2, UP), WIDE_LAST(2, DOWN),
+                               WIDE_FIRST(1, .retries = 3), GREEDY(8)}},
+        [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN),
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+        [AIM_SIZE]    = {3,   {WIDE_LAST(256,), WIDE_FIRST(256,), WIDE_FIRST(16,)}},
+    },
+    [CLASS_HALF_DUPLEX_MULTICAST] = {
+        [AIM_FAST]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), GREEDY(8), STAGGER(0)}},
+        [AIM_DEFAULT] = {6,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
+                               STAGGER(2), GREEDY(8), WIDE_LAST(2, DOWN)}},
+        [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+        [AIM_SIZE]    = {3,   {WIDE_LAST(256,), WIDE_FIRST(256,), WIDE_FIRST(16,)}},
+    },
+};
+
+static const struct budget budgets[AIMS] = {
+    /*               near_enough  word_weight  passes  revisions  steps */
+    [AIM_FAST]    = {0.015F,      0.02F,       1,      0,         1000000},
+    [AIM_DEFAULT] = {0.002F,      0.01F,       2,      0,         3000000},
+    [AIM_MAX]     = {0,           0,           20,     48,        15000000},
+    [AIM_SIZE]    = {0,           0,           0,      0,         0},
+};
+// clang-format on
 
 const struct budget *policy_budget(enum aim aim)
 {

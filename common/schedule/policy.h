@@ -21,10 +21,11 @@ struct recipe {
 };
 
 struct budget {
-    float near_enough; /* a horizon this share over the bound ends the search */
-    float word_weight; /* the share of the horizon that all row words together are worth */
-    uint32_t passes;   /* retries may take this many times the steps of the first attempts, */
-    uint64_t steps;    /* and these besides */
+    float near_enough;  /* a horizon this share over the bound ends the search */
+    float word_weight;  /* the share of the horizon that all row words together are worth */
+    uint32_t passes;    /* retries may take this many times the steps of the first attempts, */
+    uint32_t revisions; /* how often the search may go on after seeing its drafts placed */
+    uint64_t steps;     /* and these besides */
 };
 
 const struct budget *policy_budget(enum aim aim);

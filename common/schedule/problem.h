@@ -5,6 +5,7 @@
 #ifndef XSCHED_SCHEDULE_PROBLEM_H
 #define XSCHED_SCHEDULE_PROBLEM_H
 
+#include "common/base/util.h"
 #include "common/machine/geometry.h"
 #include "common/schedule/shape.h"
 
@@ -47,6 +48,7 @@ struct stream {
     bool contested; /* R7: some piece reads an element that the source also writes */
     bool dependent; /* R11: it is one transfer, which must precede or follow others */
     bool patched;   /* R12: each further message costs a patch */
+    bool partial;   /* it goes to only some of its transfers' destinations */
     bool filler;    /* a copy, to be sent while its receiver is itself multicasting */
 };
 
@@ -92,8 +94,21 @@ static inline uint32_t write_address(const struct phase *phase, const struct pie
 struct site *chip_sites(struct work *work, uint32_t tile_count);
 
 /* Sets a receiver's route, lag and mode from its tile. */
-void receiver_locate(struct receiver *receiver, const struct site *sites, uint32_t source,
-                     bool paired);
+static inline void receiver_locate(struct receiver *receiver, const struct site *sites,
+                                   uint32_t source, bool paired)
+{
+    struct site from = sites[source], to = sites[receiver->tile];
+    int32_t route = site_route(from, to);
+    receiver->mode = MODE_UNPAIRED;
+    if (paired) {
+        int32_t partner_route = site_route(from, sites[tile_partner(receiver->tile)]);
+        receiver->mode =
+            (uint8_t)(site_direction(from, to) | (partner_route < route ? MODE_LATE : 0));
+        route = min_i32(route, partner_route);
+    }
+    receiver->route = (int8_t)route;
+    receiver->lag = (uint8_t)to.lag;
+}
 
 /* Adds a stream, of which only the pieces, source, width and receivers' tiles and ranks are set. */
 void problem_add_stream(struct work *work, struct problem *problem, struct stream stream);

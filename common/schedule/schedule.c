@@ -77,25 +77,40 @@ static void crown(struct work *work, struct contest *contest, const struct probl
     memcpy(contest->winner, plan, size);
 }
 
+/* Places a finding and enters it. False if its rows came out too large. */
+static bool enter(struct work *work, struct contest *contest, const struct problem *problem,
+                  const struct finding *finding, int32_t *ends)
+{
+    struct arena mark = work->scratch;
+    struct placement placed = place_drafts(work, problem, finding->drafts, ends);
+    bool fits = true;
+    if (placed.plan) {
+        struct rating rating = rate(work, contest, placed);
+        uint32_t limit = contest->options->max_row_words;
+        contest->smallest_row_words = min_u32(contest->smallest_row_words, rating.row_words);
+        fits = !limit || rating.row_words <= limit;
+        if (fits && wins(contest, rating)) {
+            contest->best = rating;
+            crown(work, contest, problem, finding, placed.plan);
+        }
+    }
+    arena_rewind(&work->scratch, mark);
+    return fits;
+}
+
 /* False if the rows came out too large. */
 static bool run_trial(struct work *work, struct contest *contest, const struct request *request)
 {
     struct arena mark = work->scratch;
-    struct finding finding = search_problem(work, request);
-    struct placement placed = {0};
+    int32_t *ends = ZEROED(work, int32_t, request->problem->component_count);
+    struct search *search = search_start(work, request);
     bool fits = true;
-    if (finding.horizon <= MAX_HORIZON)
-        placed = place_drafts(work, request->problem, finding.drafts);
-    if (placed.plan) {
-        struct rating rating = rate(work, contest, placed);
-        contest->smallest_row_words = min_u32(contest->smallest_row_words, rating.row_words);
-        fits =
-            !contest->options->max_row_words || rating.row_words <= contest->options->max_row_words;
-        if (fits && wins(contest, rating)) {
-            contest->best = rating;
-            crown(work, contest, request->problem, &finding, placed.plan);
-        }
-    }
+    do {
+        const struct finding *finding = search_finding(search);
+        if (finding->horizon > MAX_HORIZON)
+            break;
+        fits = enter(work, contest, request->problem, finding, ends);
+    } while (fits && search_revise(work, search, ends));
     arena_rewind(&work->scratch, mark);
     return fits;
 }

@@ -11,6 +11,7 @@
 enum {
     ROUND_SIZE = 8,      /* attempts, once a search is past its first few */
     TASK_STREAMS = 1024, /* small attempts share a task, up to this many streams */
+    PLACING_STEPS = 8,   /* for each receive */
     HORIZON_STEPS = 8,   /* how many longer horizons are weighed against their smaller rows */
 };
 
@@ -22,9 +23,10 @@ struct result {
 
 struct standing {
     const struct recipe *recipe;
-    LIST(struct result) front; /* no other result is as good in both horizon and words */
-    int32_t horizon;           /* the least */
-    uint32_t attempts;
+    LIST(struct result) results;
+    struct result *chosen; /* for the finding */
+    int32_t horizon;       /* the least */
+    uint32_t attempts, most_attempts;
 };
 
 struct search {
@@ -33,8 +35,12 @@ struct search {
     struct standing *standings; /* by component */
     LIST(struct result) round;
     LIST(uint32_t) task_starts; /* into the round */
-    int32_t target;
-    uint64_t steps;
+    int32_t target, goal;       /* the bound, and what is near enough to it for now */
+    uint64_t *order;            /* room to sort the components */
+    uint64_t steps, allowance;
+    uint64_t placed; /* the steps that placing its findings has taken */
+    uint32_t revisions;
+    struct finding finding;
 };
 
 static uint32_t candidate_count(const struct recipe *recipe)
@@ -56,6 +62,7 @@ static void make_attempt(struct work *work, const struct search *search, struct 
         .component = &request->problem->components[result->component],
         .tuning = candidate->tuning,
         .target = search->target,
+        .good_enough = search->goal,
         .keep_transfers = request->options->keep_transfers,
         .seed = result->number < count ? 0 : random_mix(result->number),
     };
@@ -79,22 +86,9 @@ static void run_task(struct work *work, void *argument, size_t index)
         make_attempt(work, search, &search->round.items[i]);
 }
 
-static bool outdoes(const struct draft *a, const struct draft *b)
-{
-    return a->horizon <= b->horizon && a->words <= b->words;
-}
-
 static void record(struct work *work, struct standing *standing, const struct result *result)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < standing->front.count; i++)
-        if (outdoes(&standing->front.items[i].draft, &result->draft))
-            return;
-    for (uint32_t i = 0; i < standing->front.count; i++)
-        if (!outdoes(&result->draft, &standing->front.items[i].draft))
-            standing->front.items[kept++] = standing->front.items[i];
-    standing->front.count = kept;
-    *APPEND(work, standing->front) = *result;
+    *APPEND(work, standing->results) = *result;
     standing->horizon = min_i32(standing->horizon, result->draft.horizon);
 }
 
@@ -134,30 +128,36 @@ static int32_t latest_horizon(const struct search *search)
     return horizon;
 }
 
+static int32_t near_enough(const struct search *search)
+{
+    return search->target + (int32_t)((float)search->target * search->budget->near_enough);
+}
+
 /* No component need end before the bound, or before one that has used up its attempts. */
 static int32_t find_goal(const struct search *search)
 {
-    int32_t goal = search->target + (int32_t)((float)search->target * search->budget->near_enough);
+    int32_t goal = near_enough(search);
     for (uint32_t c = 0; c < search->request->problem->component_count; c++)
-        if (search->standings[c].attempts >= search->standings[c].recipe->attempts)
+        if (search->standings[c].attempts >= search->standings[c].most_attempts)
             goal = max_i32(goal, search->standings[c].horizon);
     return goal;
 }
 
 /* Fills a round from the latest components, and is false if none is worth another attempt. */
-static bool enter_latest(struct work *work, struct search *search, uint64_t *order)
+static bool enter_latest(struct work *work, struct search *search)
 {
+    uint64_t *order = search->order;
     uint32_t count = 0;
-    int32_t goal = find_goal(search);
+    search->goal = find_goal(search);
     for (uint32_t c = 0; c < search->request->problem->component_count; c++)
-        if (search->standings[c].horizon > goal)
+        if (search->standings[c].horizon > search->goal)
             order[count++] = (uint64_t)(INT32_MAX - search->standings[c].horizon) << 32 | c;
     sort_keys(order, count);
     for (uint32_t i = 0; i < count && search->round.count < ROUND_SIZE; i++) {
         const struct standing *standing = &search->standings[(uint32_t)order[i]];
         /* The longer that a component has held out, the less one attempt is likely to do. */
         uint32_t share =
-            min_u32(standing->attempts / 4 + 1, standing->recipe->attempts - standing->attempts);
+            min_u32(standing->attempts / 4 + 1, standing->most_attempts - standing->attempts);
         for (; share && search->round.count < ROUND_SIZE; share--)
             enter(work, search, (uint32_t)order[i]);
     }
@@ -165,10 +165,10 @@ static bool enter_latest(struct work *work, struct search *search, uint64_t *ord
 }
 
 /* A component's result with the fewest words, of those that end by `horizon`. One does. */
-static const struct result *smallest_within(const struct standing *standing, int32_t horizon)
+static struct result *smallest_within(const struct standing *standing, int32_t horizon)
 {
-    const struct result *best = standing->front.items;
-    for (const struct result *r = best; r < standing->front.items + standing->front.count; r++)
+    struct result *best = standing->results.items;
+    for (struct result *r = best; r < standing->results.items + standing->results.count; r++)
         if (best->draft.horizon > horizon ||
             (r->draft.horizon <= horizon && r->draft.words < best->draft.words))
             best = r;
@@ -203,53 +203,89 @@ static int32_t choose_horizon(const struct search *search)
     return best;
 }
 
-static void conclude(struct work *work, const struct search *search, struct finding *finding)
+const struct finding *search_finding(struct search *search)
 {
-    uint32_t count = search->request->problem->component_count;
+    struct finding *finding = &search->finding;
     int32_t horizon = choose_horizon(search);
-    finding->drafts = NEW(work, struct draft, count);
-    for (uint32_t c = 0; c < count; c++) {
-        const struct result *result = smallest_within(&search->standings[c], horizon);
+    finding->horizon = 0;
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++) {
+        struct result *result = smallest_within(&search->standings[c], horizon);
+        search->standings[c].chosen = result;
         finding->drafts[c] = result->draft;
         if (result->draft.horizon > finding->horizon) {
             finding->horizon = result->draft.horizon;
             finding->strategy = result->strategy;
         }
     }
+    return finding;
 }
 
-static void improve(struct work *work, struct search *search, struct finding *finding)
+static void improve(struct work *work, struct search *search, uint64_t steps)
 {
-    uint64_t *order = NEW(work, uint64_t, search->request->problem->component_count);
-    uint64_t most_steps = search->steps * (search->budget->passes + 1) + search->budget->steps;
-    int32_t horizon = finding->first_horizon;
-    while (search->steps < most_steps && enter_latest(work, search, order)) {
+    uint64_t most_steps = search->steps + steps;
+    int32_t horizon = latest_horizon(search);
+    while (search->steps < most_steps && enter_latest(work, search)) {
         run_round(work, search);
-        finding->improvements += latest_horizon(search) < horizon;
+        search->finding.improvements += latest_horizon(search) < horizon;
         horizon = latest_horizon(search);
     }
 }
 
-struct finding search_problem(struct work *work, const struct request *request)
+struct search *search_start(struct work *work, const struct request *request)
 {
     const struct problem *problem = request->problem;
-    struct search search = {
+    struct search *search = NEW(work, struct search, 1);
+    *search = (struct search){
         .request = request,
         .budget = policy_budget(request->aim),
         .standings = NEW(work, struct standing, problem->component_count),
+        .order = NEW(work, uint64_t, problem->component_count),
         .target = (int32_t)problem->lower_bound,
+        .finding = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
     };
     for (uint32_t c = 0; c < problem->component_count; c++) {
         const struct recipe *recipe =
             policy_recipe(&problem->components[c], request->aim, request->options->untuned);
-        search.standings[c] = (struct standing){.recipe = recipe, .horizon = INT32_MAX};
+        search->standings[c] = (struct standing){
+            .recipe = recipe, .horizon = INT32_MAX, .most_attempts = recipe->attempts};
         /* Any component can save words, not only the latest. */
         for (uint32_t i = request->aim == AIM_SIZE ? recipe->attempts : 1; i; i--)
-            enter(work, &search, c);
+            enter(work, search, c);
     }
-    run_round(work, &search);
-    struct finding finding = {.strategy = "none", .first_horizon = latest_horizon(&search)};
-    improve(work, &search, &finding);
-    conclude(work, &search, &finding);
-    return finding;
+    search->goal = near_enough(search);
+    run_round(work, search);
+    search->finding.first_horizon = latest_horizon(search);
+    search->allowance = search->steps * search->budget->passes + search->budget->steps;
+    improve(work, search, search->allowance);
+    return search;
+}
+
+/*
+ * A draft that placement made late is marked as late. It is then placed sooner, and so gives way
+ * to fewer others, or else a new draft that looks no worse than it did takes its place.
+ */
+bool search_revise(struct work *work, struct search *search, const int32_t *ends)
+{
+    const struct budget *budget = search->budget;
+    search->placed +=
+        PLACING_STEPS * (uint64_t)search->request->problem->shape->phase->destination_count;
+    if (search->revisions++ == budget->revisions || search->placed > budget->steps)
+        return false;
+    int32_t promised = search->finding.horizon;
+    bool late = false;
+    for (uint32_t c = 0; c < search->request->problem->component_count; c++) {
+        struct standing *standing = &search->standings[c];
+        if (ends[c] <= max_i32(search->target, promised - 1) ||
+            ends[c] <= standing->chosen->draft.horizon)
+            continue;
+        late = true;
+        standing->most_attempts += standing->recipe->attempts / 8;
+        standing->chosen->draft.horizon = standing->horizon = ends[c];
+        for (uint32_t i = 0; i < standing->results.count; i++)
+            standing->horizon =
+                min_i32(standing->horizon, standing->results.items[i].draft.horizon);
+    }
+    if (late)
+        improve(work, search, search->allowance / budget->revisions);
+    return late;
 }

@@ -18,6 +18,14 @@ struct finding {
     uint32_t improvements;
 };
 
-struct finding search_problem(struct work *work, const struct request *request);
+struct search;
+
+struct search *search_start(struct work *work, const struct request *request);
+
+/* The best so far. It lasts until the next call. */
+const struct finding *search_finding(struct search *search);
+
+/* Goes on, knowing where each draft of the finding really ended. False if it has had enough. */
+bool search_revise(struct work *work, struct search *search, const int32_t *ends);
 
 #endif

@@ -36,7 +36,6 @@ static void create_job(struct shop *shop, uint16_t *numbers, uint32_t index)
     const struct piece *last = &stream->pieces[stream->piece_count - 1];
     struct job *job = &shop->jobs[index];
     *job = (struct job){
-        .left = stream->items,
         .contested = {stream->contested, receiver->contested},
         .first_address = write_address(phase, stream->pieces, receiver),
         .next_address = write_address(phase, last, receiver) + last->words * 4U,
@@ -70,50 +69,60 @@ static void set_clocks(struct shop *shop)
     }
 }
 
-/* Gives `items` back to a job, or takes them if negative. */
-static void change_load(struct shop *shop, uint32_t index, int32_t items)
+static void link_job(struct shop *shop, uint32_t index, int side)
 {
     struct job *job = &shop->jobs[index];
-    job->left += items;
+    struct port *port = &shop->ports[job->ports[side]];
+    job->links[side] = port->link_count;
+    port->links[port->link_count++] = (struct link){
+        index, job->ports[!side], (int16_t)(side == SENDING ? job->skew : -job->skew)};
+}
+
+static void unlink_job(struct shop *shop, const struct job *job, int side)
+{
+    struct port *port = &shop->ports[job->ports[side]];
+    struct link last = port->links[--port->link_count];
+    port->links[job->links[side]] = last;
+    shop->jobs[last.job].links[side] = job->links[side];
+}
+
+/* A job is among its ports' links for as long as it has items left. */
+static void set_left(struct shop *shop, uint32_t index, int32_t left)
+{
+    struct job *job = &shop->jobs[index];
+    int32_t change = left - job->left;
     for (int side = SENDING; side <= RECEIVING; side++) {
         struct port *port = &shop->ports[job->ports[side]];
-        port->load += items;
-        port->shared += job->contested[side] ? items : 0;
-        if (!job->listed[side])
-            port->links[port->link_count++] = (struct link){
-                index, job->ports[!side], (int16_t)(side == SENDING ? job->skew : -job->skew)};
-        job->listed[side] = true;
+        port->load += change;
+        port->shared += job->contested[side] ? change : 0;
+        if (!job->left)
+            link_job(shop, index, side);
+        else if (!left)
+            unlink_job(shop, job, side);
     }
+    job->left = left;
 }
 
-static void shuffle_links(struct port *port, uint64_t *random)
-{
-    for (uint32_t i = port->link_count; i > 1; i--) {
-        uint32_t other = random_below(random, i);
-        struct link link = port->links[other];
-        port->links[other] = port->links[i - 1];
-        port->links[i - 1] = link;
-    }
-}
-
+/* In a random order: a port looks at only its first links, and all must not pick the same few. */
 static void link_jobs(struct shop *shop)
 {
-    uint32_t job_count = shop->attempt->component->stream_count;
-    struct link *links = NEW(shop->work, struct link, 2 * (size_t)job_count);
+    const struct component *component = shop->attempt->component;
+    struct link *links = NEW(shop->work, struct link, 2 * (size_t)component->stream_count);
     for (struct port *port = shop->ports; port < shop->ports + shop->port_count; port++) {
         port->links = links;
         links += port->link_count;
         port->link_count = 0;
     }
-    for (uint32_t j = 0; j < job_count; j++) {
-        int32_t items = shop->jobs[j].left;
-        shop->jobs[j].left = 0;
-        change_load(shop, j, items);
-    }
-    /* A port looks at only its first links, and in list order all would look at the same few. */
+    uint32_t *order = NEW(shop->work, uint32_t, component->stream_count);
     uint64_t random = shop->attempt->seed;
-    for (uint32_t p = 0; p < shop->port_count; p++)
-        shuffle_links(&shop->ports[p], &random);
+    for (uint32_t j = 0; j < component->stream_count; j++) {
+        uint32_t other = random_below(&random, j + 1);
+        order[j] = j;
+        order[j] = order[other];
+        order[other] = j;
+    }
+    for (uint32_t j = 0; j < component->stream_count; j++)
+        set_left(shop, order[j], component->streams[order[j]].items);
 }
 
 void shop_create(struct work *work, const struct attempt *attempt, struct shop *shop)
@@ -123,6 +132,7 @@ void shop_create(struct work *work, const struct attempt *attempt, struct shop *
         .work = work,
         .attempt = attempt,
         .ports = NEW(work, struct port, 2 * component->tile_count),
+        .contested = component->contested,
         .jobs = NEW(work, struct job, component->stream_count),
         .turns = {NEW(work, struct turn, 2 * component->stream_count), 0,
                   2 * component->stream_count},
@@ -174,7 +184,7 @@ const struct turn *shop_start(struct shop *shop, uint32_t index)
         .was_blocked = {shop->ports[from->twin].blocked, shop->ports[to->twin].blocked},
         .was_address = to->next_address,
     };
-    change_load(shop, index, -turn->items);
+    set_left(shop, index, 0);
     end_turn(shop, turn);
     return turn;
 }
@@ -202,7 +212,7 @@ void shop_cut(struct shop *shop, struct turn *turn, int32_t items)
     const struct job *job = &shop->jobs[turn->job];
     if (items == turn->items)
         return;
-    change_load(shop, turn->job, turn->items - items);
+    set_left(shop, turn->job, job->left + turn->items - items);
     turn->items = items;
     if (items) {
         end_turn(shop, turn);

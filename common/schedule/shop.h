@@ -23,10 +23,10 @@ struct link {
 struct job {
     int32_t left; /* items that no turn has yet */
     uint16_t ports[2];
-    int16_t skew;   /* from the sending port */
-    bool listed[2]; /* among that port's links; a finished job drops out when next seen */
+    int16_t skew; /* from the sending port */
     bool contested[2];
-    uint32_t piece; /* a finger into the stream, and the items before it */
+    uint32_t links[2]; /* its place among each port's, while it has items left */
+    uint32_t piece;    /* a finger into the stream, and the items before it */
     int32_t piece_at;
     uint32_t first_address, next_address; /* where its writes start and stop */
 };
@@ -61,6 +61,7 @@ struct shop {
     struct port *ports;
     uint32_t port_count;
     struct job *jobs;
+    bool contested; /* some job is */
     LIST(struct turn) turns;
 };
 

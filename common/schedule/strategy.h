@@ -21,18 +21,27 @@ struct draft {
     uint64_t steps; /* the work done, in about as many streams or receivers looked at */
 };
 
+/*
+ * Moving to a source in another column leaves a gap on the receivers to one side. Going across the
+ * chip once, in the right direction, puts all of those gaps where there is time to spare.
+ */
+enum sweep { SWEEP_NONE, SWEEP_UP, SWEEP_DOWN, SWEEPS };
+
 /* What the policy table can set. A strategy ignores what means nothing to it. */
 struct tuning {
     float word_price; /* the idle cycles, on a port with none to spare, that a row word is worth */
     uint16_t reach;   /* how many alternatives to weigh for each decision */
-    bool reversed;    /* families: take them in the opposite order */
+    uint16_t retries; /* families: further passes, in which the late clusters choose otherwise */
+    enum sweep sweep;
+    bool reversed; /* families: take them in the opposite order */
 };
 
 struct attempt {
     const struct problem *problem;
     const struct component *component;
     struct tuning tuning;
-    int32_t target; /* a horizon that need not be beaten */
+    int32_t target;      /* a horizon that need not be beaten */
+    int32_t good_enough; /* and one that is not worth further passes */
     bool keep_transfers;
     uint64_t seed; /* 0 for the plain run; any other varies the choices */
 };
@@ -44,6 +53,7 @@ struct strategy {
 
 extern const struct strategy strategy_list;      /* any component */
 extern const struct strategy strategy_families;  /* any without dependencies */
+extern const struct strategy strategy_stagger;   /* likewise; it may give up */
 extern const struct strategy strategy_open_shop; /* unicasts without dependencies */
 
 static inline void draft_add(struct work *work, struct draft *draft, uint32_t stream, int32_t items)

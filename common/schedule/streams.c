@@ -13,22 +13,6 @@ struct site *chip_sites(struct work *work, uint32_t tile_count)
     return sites;
 }
 
-void receiver_locate(struct receiver *receiver, const struct site *sites, uint32_t source,
-                     bool paired)
-{
-    struct site from = sites[source], to = sites[receiver->tile];
-    int32_t route = site_route(from, to);
-    receiver->mode = MODE_UNPAIRED;
-    if (paired) {
-        int32_t partner_route = site_route(from, sites[tile_partner(receiver->tile)]);
-        receiver->mode =
-            (uint8_t)(site_direction(from, to) | (partner_route < route ? MODE_LATE : 0));
-        route = min_i32(route, partner_route);
-    }
-    receiver->route = (int8_t)route;
-    receiver->lag = (uint8_t)to.lag;
-}
-
 static void locate_receivers(const struct problem *problem, struct stream *stream)
 {
     int32_t total = 0, longest = 0;
@@ -63,6 +47,8 @@ void problem_add_stream(struct work *work, struct problem *problem, struct strea
         stream.items += piece_items(&stream, &stream.pieces[i]);
     for (uint32_t i = 0; phase->iterations > 1 && i < stream.piece_count; i++)
         stream.patched |= transfer_is_patched(phase, &phase->transfers[stream.pieces[i].transfer]);
+    stream.partial =
+        stream.receiver_count < phase->transfers[stream.pieces->transfer].destination_count;
     stream.dependent = shape->dependent && shape->dependent[stream.pieces[0].transfer];
     locate_receivers(problem, &stream);
     if (shape->read_elements)

@@ -105,14 +105,6 @@ void work_abandon(struct work *work)
     longjmp(work->escape, 1);
 }
 
-void work_poll(struct work *work)
-{
-    if (runner_cancelled(work->runner)) {
-        error_cancelled(work->error);
-        work_abandon(work);
-    }
-}
-
 /* Apart from its caller, since a longjmp leaves the locals beside a setjmp indeterminate. */
 static bool attempt(struct work *work, work_task *task, void *argument, size_t index)
 {

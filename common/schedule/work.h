@@ -39,7 +39,14 @@ void work_spread(struct work *work, size_t count, work_task *task, void *argumen
 
 /* Leaves through work_run, with the error that is already in work->error. */
 _Noreturn void work_abandon(struct work *work);
-void work_poll(struct work *work); /* leaves if cancelled */
+
+static inline void work_poll(struct work *work)
+{
+    if (runner_cancelled(work->runner)) {
+        error_cancelled(work->error);
+        work_abandon(work);
+    }
+}
 
 void *work_allocate(struct work *work, struct arena *arena, size_t count, size_t size);
 void *work_zeroed(struct work *work, struct arena *arena, size_t count, size_t size);
