@@ -3,7 +3,7 @@
 files_named = $(sort $(shell find $(wildcard client common daemon docs proto tests) -name '$(1)'))
 C_FILES := $(call files_named,*.c)
 PYTHON_FILES := $(call files_named,*.py)
-SHELL_FILES := .ci/run $(wildcard scripts/* packaging/*.bash)
+SHELL_FILES := .ci/run $(wildcard scripts/* packaging/*.bash) packaging/postinst packaging/prerm
 
 .PHONY: format lint linters lint-format lint-python lint-shell lint-tidy $(C_FILES:%=tidy/%)
 

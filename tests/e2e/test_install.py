@@ -1,0 +1,99 @@
+"""make install and uninstall, the man pages, bash completion and the demo."""
+import os
+import re
+import unittest
+
+import harness
+
+
+@unittest.skipIf(os.environ.get("XSCHED_SANITIZE"), "only plain builds are installed")
+class Installed(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.stage = self.folder / "staging area"
+        self.prefix = self.stage / "opt/x"
+        self.make("install")
+
+    def make(self, target):
+        # -o: other tests are using this build, so nothing in it may be made again.
+        self.env.pop("MAKEFLAGS", None)
+        self.run_program("make", "-C", harness.ROOT, "-o", "all", target, "PREFIX=/opt/x",
+                         f"BUILD={harness.BUILD}", f"DESTDIR={self.stage}")
+
+    def files(self):
+        return [path for path in self.stage.rglob("*") if not path.is_dir()]
+
+    def test_the_installed_client_starts_the_installed_daemon(self):
+        xschedctl = self.prefix / "bin/xschedctl"
+        path = self.write("snapshot.json", harness.snapshot())
+        self.addCleanup(self.run_program, xschedctl, "stop")
+        for reused in ["false", "true"]:
+            report = self.run_program(xschedctl, "submit", path).stdout
+            self.assertEqual(harness.column(report, "reused"), [reused] * 2)
+
+    def test_everything_is_in_place_and_filled_in(self):
+        for name in ["include/xsched.h", "lib/libxsched.so", "lib/libxsched.a",
+                     "lib/pkgconfig/xsched.pc", "lib/systemd/user/xschedd.socket",
+                     "share/bash-completion/completions/xschedd"]:
+            self.assertTrue((self.prefix / name).is_file(), name)
+        self.assertIn("ExecStart=/opt/x/bin/xschedd --config /opt/x/etc/xsched/xschedd.conf",
+                      (self.prefix / "lib/systemd/system/xschedd.service").read_text())
+        for path in [*self.prefix.glob("share/man/*/*"), *self.prefix.glob("lib/systemd/*/*")]:
+            self.assertNotRegex(path.read_text(), "@[A-Z]+@")
+
+    def test_the_man_pages_have_every_flag(self):
+        for page, command in [("man1/xschedctl.1", [harness.XSCHEDCTL, "submit"]),
+                              ("man8/xschedd.8", [harness.XSCHEDD])]:
+            text = (self.prefix / "share/man" / page).read_text().replace("\\-", "-")
+            flags = re.findall(r"--[a-z-]+", self.run_program(*command, "--help").stdout)
+            self.assertGreater(len(flags), 20)
+            self.assertEqual([flag for flag in flags if flag not in text], [])
+
+    def test_uninstall_leaves_nothing(self):
+        self.make("uninstall")
+        self.assertEqual(self.files(), [])
+
+    def test_edited_settings_are_kept(self):
+        config = self.prefix / "etc/xsched/xschedd.conf"
+        config.write_text("workers = 3\n")
+        self.make("install")
+        self.make("uninstall")
+        self.assertEqual(self.files(), [config])
+        self.assertEqual(config.read_text(), "workers = 3\n")
+
+
+class Completion(harness.TestCase):
+    def complete(self, *words, program=harness.XSCHEDCTL):
+        script = '''source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                    _xsched "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
+        return self.run_program("bash", "-c", script, harness.ROOT / "packaging/xsched.bash",
+                                program, *words).stdout.split()
+
+    def test_commands_flags_and_values(self):
+        self.assertEqual(self.complete("su"), ["submit"])
+        self.assertEqual(self.complete("--socket", "get", "submit", "--sel"), ["--select-widths"])
+        self.assertEqual(self.complete("submit", "--effort", "=", "f"), ["fast"])
+        self.assertEqual(self.complete("generate", "hot-"), ["hot-sender", "hot-receiver"])
+        self.assertEqual(self.complete("--cache-s", program=harness.XSCHEDD), ["--cache-size"])
+
+    def test_file_names_are_left_to_the_shell(self):
+        self.assertEqual(self.complete("submit", ""), [])
+        self.assertEqual(self.complete("generate", "-o", ""), [])
+        self.assertEqual(self.complete("--config", "", program=harness.XSCHEDD), [])
+
+    def test_every_offered_value_is_accepted(self):
+        path = self.write("snapshot.json", harness.snapshot())
+        for flag in ["--effort", "--objective", "--pipeline", "--priority"]:
+            values = self.complete("submit", flag, "")
+            self.assertGreater(len(values), 1)
+            for value in values:
+                self.local(path, flag, value)
+
+
+class Demo(harness.TestCase):
+    def test_a_miss_and_then_a_hit(self):
+        output = self.run_program(harness.ROOT / "scripts/demo", harness.BUILD).stdout
+        self.assertIn("tiles=1472", output)
+        self.assertEqual(harness.column(output, "reused"), ["false"] * 4 + ["true"] * 4)
+        fingerprints = harness.column(output, "rowFingerprint")
+        self.assertEqual(fingerprints[:4], fingerprints[4:])
