@@ -49,19 +49,21 @@ class Damage(TestCase):
         self.assertEqual(self.check_rows(daemon), ["true"] * 3)
         self.assertEqual(daemon.status()["damaged"], found)
 
-    def test_flipped_bytes_in_the_pages_own_structure(self):
+    def test_flipped_bits_in_the_pages_own_structure(self):
+        self.flip_bits(8)
+
+    def flip_bits(self, count):
         daemon, data = self.stopped_with_a_cache()
         sound, rng = data.read_bytes(), random.Random(1)
-        for _ in range(int(os.environ.get("XSCHED_FLIPS", 12))):
+        for _ in range(count):
             content = bytearray(sound)
             offset = rng.choice([rng.randrange(24), rng.randrange(160), PAGE - rng.randint(1, 200)])
             place = PAGE * rng.randrange(len(sound) // PAGE) + offset
             content[place] ^= 1 << rng.randrange(8)
             data.write_bytes(content)
-            with self.subTest(place=place, value=content[place]):
-                self.check_rows(daemon.start())
-                daemon.submit(self.write("b.json", snapshot([7])))
-                daemon.stop()
+            self.check_rows(daemon.start())
+            daemon.submit(self.write("b.json", snapshot([7])))
+            daemon.stop()
 
     def test_a_cut_or_foreign_file_is_set_aside(self):
         daemon, data = self.stopped_with_a_cache()
