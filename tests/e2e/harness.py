@@ -133,8 +133,11 @@ class Daemon:
     def log(self):
         return self.log_path.read_text(errors="replace")
 
+    def ctl_command(self):
+        return [XSCHEDCTL, "--socket", self.socket]
+
     def ctl(self, *arguments, **options):
-        return self.case.ctl("--socket", self.socket, *arguments, **options)
+        return self.case.run_program(*self.ctl_command(), *arguments, **options)
 
     def submit(self, *arguments):
         """The report of a job that must succeed."""
@@ -142,7 +145,7 @@ class Daemon:
 
     def spawn(self, *arguments, **popen):
         """An xschedctl that runs in the background."""
-        return self.case.spawn(XSCHEDCTL, "--socket", self.socket, *arguments, **popen)
+        return self.case.spawn(*self.ctl_command(), *arguments, **popen)
 
     def hold_job(self, content, *options):
         """A running `submit -` that has been given the first half of a snapshot, and the rest."""

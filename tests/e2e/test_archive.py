@@ -54,7 +54,8 @@ class Archive(TestCase):
     def test_a_bad_file_is_refused_with_the_cause(self):
         good = archive(self.parcels)
         for content, cause in [(good[:-4], "cut short"), (good[:-20], "cut short"),
-                               (b"", "not a file from"), (good.replace(b"\n", b"\r\n"), "line ends"),
+                               (b"", "not a file from"),
+                               (good.replace(b"\n", b"\r\n"), "line ends"),
                                (good.replace(b"1\n", b"2\n", 1), "version 2, and this")]:
             errors = self.target.ctl("import", self.write("in", content), status=1).stderr
             self.assertRegex(errors, f"/in: .*{cause}")

@@ -195,5 +195,6 @@ class Protocol(TestCase):
         report = daemon.submit(file, "-o", "rows.json")
         self.assertEqual(column(report, "reuse"), ["table"])
         self.assertEqual(fingerprints(report), [fields(heading)["rowFingerprint"]])
+        phase, = json.loads((self.folder / "rows.json").read_text())["phases"]
         self.assertEqual([[int(word, 16) for word in row.split()[2:]] for row in rows],
-                         json.loads((self.folder / "rows.json").read_text())["phases"][0]["programs"])
+                         phase["programs"])

@@ -200,7 +200,8 @@ class Leases(FarmCase):
         client = daemon.spawn("submit", *job)
         self.redis.await_plans(3)
         self.redis("SET", key, plan)
-        self.assertEqual(column(self.finish(client)[0], "cache"), ["none", "remote", "none", "none"])
+        report, _ = self.finish(client)
+        self.assertEqual(column(report, "cache"), ["none", "remote", "none", "none"])
 
     def test_nobody_waits_for_ever_on_a_lease_or_ends_anothers(self):
         job = [*self.costly(), "--phase", "1"]

@@ -219,7 +219,8 @@ class Systemd(TestCase):
         for scope in ["system", "user"]:
             source = ROOT / "systemd" / scope
             service = (source / "xschedd.service.in").read_text().replace("@BINDIR@", str(BUILD))
-            units = [self.write(f"{scope}/xschedd.service", service.replace("@SYSCONFDIR@", "/etc")),
+            service = service.replace("@SYSCONFDIR@", "/etc")
+            units = [self.write(f"{scope}/xschedd.service", service),
                      self.write(f"{scope}/xschedd.socket", (source / "xschedd.socket").read_text())]
             result = self.run_program("systemd-analyze", f"--{scope}", "--man=no", "verify", *units)
             self.assertNotIn("xschedd", result.stderr)

@@ -36,7 +36,8 @@ class Settings(TestCase):
                 ("cache-dir = /" + "c" * 300, "the line is longer than"),
                 ("workers = 2", "workers is set twice"),
                 ("cache-size 1G", "expected `key = value`")]:
-            self.assertIn(f"x.conf:3: {cause}", self.check(f"# ok\nworkers = 1\n{line}\n", 1).stderr)
+            errors = self.check(f"# ok\nworkers = 1\n{line}\n", 1).stderr
+            self.assertIn(f"x.conf:3: {cause}", errors)
         self.assertIn("UTF-16", self.check("workers = 1".encode("utf-16"), 1).stderr)
         self.assertIn("has no sections", self.check("[daemon]\nworkers = 1", 1).stderr)
         self.assertIn("No such file", self.run_program(XSCHEDD, "--config", "y", status=1).stderr)

@@ -19,9 +19,9 @@ class Wire:
     def __init__(self, daemon, greet=True):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(DEADLINE)
-        self.socket.connect(str(daemon.socket))
         self.reader = self.socket.makefile("rb")
         daemon.case.addCleanup(self.close)
+        self.socket.connect(str(daemon.socket))
         if greet:
             self.send({"type": "hello"})
             self.hello = self.receive()

@@ -1,0 +1,15 @@
+BENCHMARKS += bench-daemon bench-farm
+
+.PHONY: soak demo-farm bench-daemon bench-farm
+
+# Some minutes of crashes, crowds and churn.
+soak: all
+	XSCHED_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest discover -v -s tests/e2e -p soak.py
+
+demo-farm:
+	@scripts/deps build test
+	@$(MAKE) --no-print-directory -s all
+	@scripts/demo-farm $(BUILD)
+
+bench-daemon bench-farm: bench-%: all
+	$(PYTHON) -B tests/bench/daemon.py --build $(BUILD) $* $(DAEMON_BENCH_OPTIONS)

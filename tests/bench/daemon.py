@@ -1,0 +1,206 @@
+#!/usr/bin/env python3
+"""Measures xschedd, alone or in a farm on a private Redis, and prints a Markdown table.
+
+Times are wall times of whole xschedctl commands. Those that are compared take turns, and each is
+the quickest of several runs.
+"""
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+Line = tuple[str, str]
+
+
+def wait_until(condition: Callable[[], Any]) -> None:
+    end = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > end:
+            raise TimeoutError
+        time.sleep(0.005)
+
+
+class Daemon:
+    def __init__(self, bench: "Bench", name: str, *options: str) -> None:
+        socket = bench.folder / f"{name}.sock"
+        self.command = [bench.xschedctl, "--socket", str(socket)]
+        self.process = bench.serve(socket, str(bench.build / "xschedd"), "--config", os.devnull,
+                                   "--socket", str(socket), "--cache-dir",
+                                   str(bench.folder / name), *options)
+
+    def run(self, *arguments: str) -> tuple[float, Any]:
+        """Its milliseconds, and its output if that is JSON."""
+        start = time.perf_counter()
+        output = subprocess.check_output([*self.command, *arguments])
+        elapsed = 1000 * (time.perf_counter() - start)
+        return elapsed, json.loads(output) if "--json" in arguments else None
+
+    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen([*self.command, *arguments], stdout=subprocess.PIPE)
+
+    def status(self) -> Any:
+        return self.run("status", "--json")[1]
+
+    def anonymous_mib(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"RssAnon:\s*(\d+)", status)[0]) / 1024
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace, stack: ExitStack) -> None:
+        self.arguments, self.stack = arguments, stack
+        self.build: Path = arguments.build
+        self.xschedctl = str(self.build / "xschedctl")
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.runs = range(arguments.runs)
+
+    def serve(self, socket: Path, *command: str) -> "subprocess.Popen[bytes]":
+        process = self.stack.enter_context(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        self.stack.callback(process.terminate)
+        wait_until(socket.exists)
+        return process
+
+    def generate(self, name: str, *workload: str) -> str:
+        path = str(self.folder / name)
+        subprocess.check_call([self.xschedctl, "generate", *workload, "-o", path])
+        return path
+
+    def model(self) -> str:
+        return self.arguments.model or self.generate("model.json", "vit")
+
+    def many_phases(self) -> str:
+        """Twenty-four different phases."""
+        phases = [phase for seed in range(6) for phase in json.loads(Path(self.generate(
+            "part.json", "mlp", "--tiles", "512", "--seed", str(seed))).read_text())["phases"]]
+        head = json.loads((self.folder / "part.json").read_text())
+        head["phases"] = [{**phase, "phase": index} for index, phase in enumerate(phases)]
+        (self.folder / "many.json").write_text(json.dumps(head))
+        return str(self.folder / "many.json")
+
+
+def fingerprints(report: Any) -> list[str]:
+    return [phase["rowFingerprint"] for phase in report["phases"]]
+
+
+def quickest(rounds: list[list[float]]) -> list[float]:
+    return [min(times) for times in zip(*rounds)]
+
+
+def under_load(bench: Bench) -> Iterator[Line]:
+    large = bench.arguments.large or bench.generate("large.json", "vit", "--transfers", "1200000")
+    daemon = Daemon(bench, "load")
+    peak, waits = 0.0, []
+    with daemon.start("submit", large, "-o", os.devnull) as client:
+        while client.poll() is None:
+            waits.append(daemon.run("status")[0])
+            for _ in range(10):
+                peak = max(peak, daemon.anonymous_mib())
+                time.sleep(0.002)
+    assert client.returncode == 0
+    yield "the large job: the daemon's peak anonymous memory", f"{peak:.0f} MiB"
+    yield "`status` meanwhile: median, longest", \
+        f"{sorted(waits)[len(waits) // 2]:.1f} ms, {max(waits):.1f} ms"
+    with daemon.start("submit", large, "--effort", "max") as client:
+        wait_until(lambda: any(job["allRead"] for job in daemon.status()["running"]))
+        client.kill()
+    start = time.perf_counter()
+    wait_until(lambda: daemon.status()["busyWorkers"] == 0)
+    yield "from killing its client until every worker is free", \
+        f"{1000 * (time.perf_counter() - start):.0f} ms"
+
+
+def alone(bench: Bench) -> Iterator[Line]:
+    yield from under_load(bench)
+    daemon, model, rounds = Daemon(bench, "repeat"), bench.model(), []
+    for _ in bench.runs:
+        daemon.run("flush")
+        rounds.append([daemon.run("submit", model)[0] for _ in range(2)])
+    first, repeat = quickest(rounds)
+    yield "the model: first run, repeat", f"{first:.0f} ms, {repeat:.1f} ms ({repeat / first:.3f})"
+
+
+def traffic(redis: Path) -> tuple[int, ...]:
+    """Requests, and bytes in and out, since the last call."""
+    command = ["redis-cli", "-s", str(redis)]
+    text = subprocess.check_output([*command, "INFO", "stats"], text=True)
+    subprocess.check_output([*command, "CONFIG", "RESETSTAT"])
+    return tuple(int(re.findall(rf"total_{name}:(\d+)", text)[0])
+                 for name in ["commands_processed", "net_input_bytes", "net_output_bytes"])
+
+
+def from_the_remote(bench: Bench, redis: Path) -> Iterator[Line]:
+    job = ["submit", bench.model(), "--json"]
+    warm, cold = (Daemon(bench, name, "--remote", str(redis)) for name in ["warm", "cold"])
+    single, rounds = Daemon(bench, "single"), []
+    report = warm.run(*job, "--effort", "max")[1]
+    plans = warm.status()["misses"]
+    warm.run("stop")
+    requests, sent, _ = traffic(redis)
+    transfers = sum(phase["transfers"] for phase in report["phases"] if not phase["reused"])
+    yield f"computing the model's {plans} phases: commands, bytes up", \
+        f"{requests}, {sent} ({sent / transfers:.1f} a transfer)"
+    for _ in bench.runs:
+        cold.run("flush")
+        single.run("flush")
+        traffic(redis)
+        fetching, fetched = cold.run(*job, "--effort", "max")
+        requests, _, received = traffic(redis)
+        assert all(phase["reused"] for phase in fetched["phases"])
+        assert fingerprints(fetched) == fingerprints(report)
+        rounds.append([fetching, single.run(*job)[0]])
+    fetching, computing = quickest(rounds)
+    yield "fetching them: commands, bytes down", f"{requests - 1}, {received}"
+    yield "fetching them at `max`, computing them at `default`", \
+        f"{fetching:.0f} ms, {computing:.0f} ms ({fetching / computing:.2f})"
+
+
+def together(bench: Bench, redis: Path) -> Iterator[Line]:
+    job = ["submit", bench.many_phases(), "--json", "--effort", "max"]
+    pair = [Daemon(bench, name, "--remote", str(redis), "--workers", "1") for name in "ab"]
+    single, rounds = Daemon(bench, "one", "--workers", "1"), []
+    for _ in bench.runs:
+        single.run("flush")
+        for daemon in pair:
+            daemon.run("flush", "--remote")
+        one, expected = single.run(*job)
+        start = time.perf_counter()
+        reports = [client.communicate()[0] for client in [daemon.start(*job) for daemon in pair]]
+        rounds.append([one, 1000 * (time.perf_counter() - start)])
+        assert all(fingerprints(json.loads(report)) == fingerprints(expected) for report in reports)
+    one, both = quickest(rounds)
+    yield "24 phases at `max`, one worker each: a daemon alone, the later of two", \
+        f"{one:.0f} ms, {both:.0f} ms ({one / both:.2f} times as fast)"
+
+
+def farm(bench: Bench) -> Iterator[Line]:
+    redis = bench.folder / "redis.sock"
+    bench.serve(redis, "redis-server", "--port", "0", "--unixsocket", str(redis), "--save", "")
+    yield from from_the_remote(bench, redis)
+    yield from together(bench, redis)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("subject", choices=["daemon", "farm"])
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--model", help="a snapshot in place of `generate vit`")
+    parser.add_argument("--large", help="a snapshot in place of one of 1,200,000 transfers")
+    arguments = parser.parse_args()
+    print(f"| {arguments.subject} | |\n|---|---|")
+    with ExitStack() as stack:
+        measure = alone if arguments.subject == "daemon" else farm
+        for what, figure in measure(Bench(arguments, stack)):
+            print(f"| {what} | {figure} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
