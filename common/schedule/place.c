@@ -198,7 +198,7 @@ static int32_t place_components(struct placer *placer, const struct draft *draft
     const struct problem *problem = placer->problem;
     uint64_t *order = NEW(placer->work, uint64_t, problem->component_count);
     for (uint32_t c = 0; c < problem->component_count; c++)
-        order[c] = (uint64_t)(INT32_MAX - drafts[c].horizon) << 32 | c;
+        order[c] = (uint64_t)(INT32_MAX - drafts[c].horizon - drafts[c].lateness) << 32 | c;
     sort_keys(order, problem->component_count);
     int32_t horizon = 0;
     for (uint32_t i = 0; i < problem->component_count && horizon <= MAX_HORIZON; i++) {

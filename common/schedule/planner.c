@@ -180,7 +180,7 @@ bool planner_accept(struct planner *planner, struct offer offer, int32_t most)
         piece.words = (uint16_t)(most << stream->paired);
     ports_commit(&planner->ports, stream, &piece, offer.start);
     add_run(planner, offer, piece_items(stream, &piece));
-    planner->draft->steps += stream->receiver_count + 4U;
+    planner->draft->steps += 2U * stream->receiver_count + 4;
 
     front->at = place_in(front, offer.stream);
     front->end = sent->end;

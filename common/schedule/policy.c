@@ -3,6 +3,7 @@
 
 enum class {
     CLASS_DEFAULT,
+    CLASS_SMALL_UNICAST,
     CLASS_UNICAST,
     CLASS_HALF_DUPLEX_UNICAST,
     CLASS_MULTICAST,
@@ -10,11 +11,17 @@ enum class {
     CLASSES,
 };
 
+enum { SMALL_STREAMS = 32 };
+
 static enum class classify(const struct component *component) {
     if (component->dependent || component->stream_count == 1) return CLASS_DEFAULT;
     if (component->multicast) return component->contested ? CLASS_HALF_DUPLEX_MULTICAST
                                                           : CLASS_MULTICAST;
-    return component->contested ? CLASS_HALF_DUPLEX_UNICAST : CLASS_UNICAST;
+    if (component->contested) return CLASS_HALF_DUPLEX_UNICAST;
+    /* A few streams of many messages each are often interleaved, which the open shop cannot see. */
+    bool small = component->stream_count <= SMALL_STREAMS &&
+                 component->receive_count >= 6 * component->stream_count;
+    return small ? CLASS_SMALL_UNICAST : CLASS_UNICAST;
 }
 
 // clang-format off
@@ -34,17 +41,23 @@ static const struct recipe recipes[CLASSES][AIMS] = {
         [AIM_MAX]     = {64,  {GREEDY(8)}},
         [AIM_SIZE]    = {1,   {GREEDY(8)}},
     },
+    [CLASS_SMALL_UNICAST] = {
+        [AIM_FAST]    = {3,   {SHOP(1, 4)}},
+        [AIM_DEFAULT] = {6,   {WIDE_FIRST(64,), SHOP(1, 8), SHOP(0.5F, 16)}},
+        [AIM_MAX]     = {400, {WIDE_FIRST(64,), SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32)}},
+        [AIM_SIZE]    = {2,   {SHOP(1, 8), WIDE_FIRST(8192,)}},
+    },
     [CLASS_UNICAST] = {
         [AIM_FAST]    = {3,   {SHOP(1, 4)}},
         [AIM_DEFAULT] = {6,   {SHOP(1, 8), SHOP(0.5F, 16)}},
         [AIM_MAX]     = {400, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), SHOP(0.25F, 8)}},
-        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), SHOP(256, 1)}},
+        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,)}},
     },
     [CLASS_HALF_DUPLEX_UNICAST] = {
         [AIM_FAST]    = {4,   {SHOP(1, 4), GREEDY(8)}},
         [AIM_DEFAULT] = {16,  {SHOP(1, 8), SHOP(0.5F, 16), GREEDY(8)}},
         [AIM_MAX]     = {999, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), GREEDY(8)}},
-        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(256, 1), GREEDY(8)}},
+        [AIM_SIZE]    = {4,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,), GREEDY(8)}},
     },
     [CLASS_MULTICAST] = {
         [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(0, UP), GREEDY(8)}},
@@ -52,7 +65,7 @@ static const struct recipe recipes[CLASSES][AIMS] = {
                                WIDE_FIRST(1, .retries = 3), GREEDY(8)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
-        [AIM_SIZE]    = {3,   {WIDE_LAST(256,), WIDE_FIRST(256,), WIDE_FIRST(16,)}},
+        [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
     },
     [CLASS_HALF_DUPLEX_MULTICAST] = {
         [AIM_FAST]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), GREEDY(8), STAGGER(0)}},
@@ -60,7 +73,7 @@ static const struct recipe recipes[CLASSES][AIMS] = {
                                STAGGER(2), GREEDY(8), WIDE_LAST(2, DOWN)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
-        [AIM_SIZE]    = {3,   {WIDE_LAST(256,), WIDE_FIRST(256,), WIDE_FIRST(16,)}},
+        [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
     },
 };
 
@@ -68,8 +81,8 @@ static const struct budget budgets[AIMS] = {
     /*               near_enough  word_weight  passes  revisions  steps */
     [AIM_FAST]    = {0.015F,      0.02F,       1,      0,         1000000},
     [AIM_DEFAULT] = {0.002F,      0.01F,       2,      0,         3000000},
-    [AIM_MAX]     = {0,           0,           20,     48,        15000000},
-    [AIM_SIZE]    = {0,           0,           0,      0,         0},
+    [AIM_MAX]     = {0,           0,           40,     48,        20000000},
+    [AIM_SIZE]    = {0,           10,          0,      0,         0},
 };
 // clang-format on
 

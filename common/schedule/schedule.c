@@ -121,7 +121,7 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
     bool bound_to_lose = contest->winner && problem->lower_bound >= contest->best.horizon;
     if (problem->lower_bound > MAX_HORIZON || (bound_to_lose && aim != AIM_SIZE))
         return;
-    struct request request = {problem, contest->options, aim, 0};
+    struct request request = {.problem = problem, .options = contest->options, .aim = aim};
     if (run_trial(work, contest, &request))
         return;
     /* Row size does not fall steadily as words get dearer, so every price is tried. */
@@ -131,7 +131,10 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
         request.least_word_price = prices[i];
         run_trial(work, contest, &request);
     }
-    run_trial(work, contest, &(struct request){problem, contest->options, AIM_SIZE, 0});
+    request = (struct request){.problem = problem, .options = contest->options, .aim = AIM_SIZE};
+    run_trial(work, contest, &request);
+    request.words_at_any_price = true;
+    run_trial(work, contest, &request);
 }
 
 static void try_problem(struct work *work, struct contest *contest, const struct problem *problem)
@@ -146,21 +149,42 @@ static void try_problem(struct work *work, struct contest *contest, const struct
         try_aim(work, contest, problem, AIM_MAX);
 }
 
-enum { MOST_VARIANTS = WIDTH_RULES + 2 };
+struct variants {
+    const struct problem *items[WIDTH_RULES + 2];
+    uint32_t count;
+};
 
-static uint32_t list_variants(struct work *work, const struct contest *contest,
-                              const struct problem *variants[MOST_VARIANTS])
+static bool same_streams(const struct problem *a, const struct problem *b)
+{
+    bool same = a->streams.count == b->streams.count;
+    for (uint32_t s = 0; same && s < a->streams.count; s++) {
+        const struct stream *left = &a->streams.items[s], *right = &b->streams.items[s];
+        same = left->pieces->transfer == right->pieces->transfer && left->items == right->items &&
+               left->receiver_count == right->receiver_count;
+    }
+    return same;
+}
+
+static void add_variant(struct variants *variants, const struct problem *variant)
+{
+    for (uint32_t i = 0; variant && i < variants->count; i++)
+        if (same_streams(variants->items[i], variant))
+            return;
+    if (variant)
+        variants->items[variants->count++] = variant;
+}
+
+static struct variants list_variants(struct work *work, const struct contest *contest)
 {
     const struct schedule_options *options = contest->options;
-    const struct problem *base = variants[0] = problem_create(work, contest->shape);
-    uint32_t count = 1;
+    const struct problem *base = problem_create(work, contest->shape);
+    struct variants variants = {{base}, 1};
     if (options->objective == OBJECTIVE_CYCLES && options->effort != EFFORT_FAST &&
         !options->keep_transfers && !options->untuned)
-        count += (variants[count] = problem_with_fillers(work, base)) != NULL;
+        add_variant(&variants, problem_with_fillers(work, base));
     for (enum width_rule rule = 0; options->select_widths && rule < (int)WIDTH_RULES; rule++)
-        count += (variants[count] =
-                      problem_with_widths(work, base, rule, options->keep_transfers)) != NULL;
-    return count;
+        add_variant(&variants, problem_with_widths(work, base, rule, options->keep_transfers));
+    return variants;
 }
 
 /* Lowest bound first, so that the rest can often be skipped. */
@@ -179,14 +203,13 @@ static void hold_contest(struct work *work, void *argument, size_t index)
 {
     (void)index;
     struct contest *contest = argument;
-    const struct problem *variants[MOST_VARIANTS];
-    uint32_t count = list_variants(work, contest, variants);
-    contest->figures.endpoint_bound = (uint32_t)variants[0]->endpoint_bound;
+    struct variants variants = list_variants(work, contest);
+    contest->figures.endpoint_bound = (uint32_t)variants.items[0]->endpoint_bound;
     if (contest->options->objective == OBJECTIVE_CYCLES)
-        sort_variants(variants, count);
-    for (uint32_t i = 0; i < count; i++) {
-        contest->lower_bound = min_i64(contest->lower_bound, variants[i]->lower_bound);
-        try_problem(work, contest, variants[i]);
+        sort_variants(variants.items, variants.count);
+    for (uint32_t i = 0; i < variants.count; i++) {
+        contest->lower_bound = min_i64(contest->lower_bound, variants.items[i]->lower_bound);
+        try_problem(work, contest, variants.items[i]);
     }
 }
 

@@ -9,10 +9,11 @@
 #include "common/base/util.h"
 
 enum {
-    ROUND_SIZE = 8,      /* attempts, once a search is past its first few */
-    TASK_STREAMS = 1024, /* small attempts share a task, up to this many streams */
-    PLACING_STEPS = 8,   /* for each receive */
-    HORIZON_STEPS = 8,   /* how many longer horizons are weighed against their smaller rows */
+    ROUND_SIZE = 8,     /* attempts, once a search is past its first few */
+    TASK_STREAMS = 256, /* small attempts share a task, up to this many streams */
+    MOST_LATENESS = 1 << 20,
+    PLACING_STEPS = 3,  /* for each receive */
+    HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
 };
 
 struct result {
@@ -26,6 +27,7 @@ struct standing {
     LIST(struct result) results;
     struct result *chosen; /* for the finding */
     int32_t horizon;       /* the least */
+    int32_t lateness;
     uint32_t attempts, most_attempts;
 };
 
@@ -40,6 +42,7 @@ struct search {
     uint64_t steps, allowance;
     uint64_t placed; /* the steps that placing its findings has taken */
     uint32_t revisions;
+    int32_t best_placed;
     struct finding finding;
 };
 
@@ -103,7 +106,7 @@ static void run_round(struct work *work, struct search *search)
     uint32_t streams = TASK_STREAMS;
     search->task_starts.count = 0;
     for (uint32_t i = 0; i < search->round.count; i++) {
-        if (streams >= TASK_STREAMS / 4) {
+        if (streams >= TASK_STREAMS) {
             *APPEND(work, search->task_starts) = i;
             streams = 0;
         }
@@ -183,18 +186,17 @@ static float words_within(const struct search *search, int32_t horizon)
     return (float)words;
 }
 
-/* The shortest horizon, or one a little longer if that saves enough words. */
+/* The shortest horizon, or a longer one if that saves enough words. */
 static int32_t choose_horizon(const struct search *search)
 {
     int32_t shortest = latest_horizon(search), best = shortest;
-    if (shortest > MAX_HORIZON || search->request->aim == AIM_SIZE)
+    if (shortest > MAX_HORIZON || search->request->words_at_any_price)
         return max_i32(shortest, MAX_HORIZON);
-    float most_words = words_within(search, shortest), least_cost = 1;
-    for (int step = 1; step <= HORIZON_STEPS; step++) {
-        float share = (float)step / (2 * HORIZON_STEPS);
-        int32_t horizon =
-            shortest + (int32_t)((float)shortest * search->budget->word_weight * share);
-        float cost = share + words_within(search, horizon) / most_words;
+    float most_words = words_within(search, shortest), least_cost = 1, share = 0.5F;
+    for (int step = 0; step < HORIZON_STEPS; step++, share *= 0.7F) {
+        int64_t longer = (int64_t)((float)shortest * search->budget->word_weight * share);
+        int32_t horizon = (int32_t)min_i64(shortest + longer, MAX_HORIZON);
+        float cost = longer ? share + words_within(search, horizon) / most_words : 1;
         if (cost < least_cost) {
             least_cost = cost;
             best = horizon;
@@ -212,6 +214,7 @@ const struct finding *search_finding(struct search *search)
         struct result *result = smallest_within(&search->standings[c], horizon);
         search->standings[c].chosen = result;
         finding->drafts[c] = result->draft;
+        finding->drafts[c].lateness = search->standings[c].lateness;
         if (result->draft.horizon > finding->horizon) {
             finding->horizon = result->draft.horizon;
             finding->strategy = result->strategy;
@@ -241,6 +244,7 @@ struct search *search_start(struct work *work, const struct request *request)
         .standings = NEW(work, struct standing, problem->component_count),
         .order = NEW(work, uint64_t, problem->component_count),
         .target = (int32_t)problem->lower_bound,
+        .best_placed = INT32_MAX,
         .finding = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
     };
     for (uint32_t c = 0; c < problem->component_count; c++) {
@@ -271,14 +275,19 @@ bool search_revise(struct work *work, struct search *search, const int32_t *ends
         PLACING_STEPS * (uint64_t)search->request->problem->shape->phase->destination_count;
     if (search->revisions++ == budget->revisions || search->placed > budget->steps)
         return false;
-    int32_t promised = search->finding.horizon;
+    uint32_t count = search->request->problem->component_count;
+    int32_t horizon = 0;
+    for (uint32_t c = 0; c < count; c++)
+        horizon = max_i32(horizon, ends[c]);
+    search->best_placed = min_i32(search->best_placed, horizon);
     bool late = false;
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++) {
+    for (uint32_t c = 0; c < count && search->best_placed > search->target; c++) {
         struct standing *standing = &search->standings[c];
-        if (ends[c] <= max_i32(search->target, promised - 1) ||
-            ends[c] <= standing->chosen->draft.horizon)
+        if (ends[c] < search->best_placed || ends[c] <= standing->chosen->draft.horizon)
             continue;
         late = true;
+        standing->lateness =
+            min_i32(standing->lateness + ends[c] - standing->chosen->draft.horizon, MOST_LATENESS);
         standing->most_attempts += standing->recipe->attempts / 8;
         standing->chosen->draft.horizon = standing->horizon = ends[c];
         for (uint32_t i = 0; i < standing->results.count; i++)

@@ -8,7 +8,8 @@ struct request {
     const struct problem *problem;
     const struct schedule_options *options;
     enum aim aim;
-    float least_word_price; /* raises every candidate's, to make rows smaller */
+    bool words_at_any_price; /* takes the smallest rows, however long */
+    float least_word_price;  /* raises every candidate's, to make rows smaller */
 };
 
 struct finding {

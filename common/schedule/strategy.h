@@ -16,7 +16,8 @@ struct run {
 /* A strategy's answer. Each stream's runs add up to its items. */
 struct draft {
     LIST(struct run) runs;
-    int32_t horizon; /* past MAX_HORIZON, the strategy gave up and the runs are incomplete */
+    int32_t horizon;  /* past MAX_HORIZON, the strategy gave up and the runs are incomplete */
+    int32_t lateness; /* set by the search: what placement has added to this component so far */
     int64_t words;
     uint64_t steps; /* the work done, in about as many streams or receivers looked at */
 };

@@ -20,7 +20,7 @@ struct chooser {
     enum width_rule rule;
     bool keep_transfers;
     int64_t *loads; /* by tile: the items that it receives in the snapshot */
-    int64_t busy;   /* under WIDTHS_BUSIEST, a load above this wants pairing */
+    int64_t busy;   /* under WIDTHS_BUSIEST, only a load above this is worth a borrowed lane */
     bool changed;
 };
 
@@ -147,7 +147,6 @@ static bool add_narrowed(struct chooser *chooser, const struct stream *stream)
     return stream->paired;
 }
 
-/* Tiles that carry no more than half of the most need no pairing, even if the rest are halved. */
 static void weigh_receivers(struct chooser *chooser, const struct problem *base)
 {
     chooser->loads = ZEROED(chooser->work, int64_t, base->shape->phase->tile_count);
