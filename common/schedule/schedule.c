@@ -98,7 +98,7 @@ static bool enter(struct work *work, struct contest *contest, const struct probl
     return fits;
 }
 
-/* False if the rows came out too large. */
+/* False if any of its rows came out too large. */
 static bool run_trial(struct work *work, struct contest *contest, const struct request *request)
 {
     struct arena mark = work->scratch;
@@ -109,8 +109,8 @@ static bool run_trial(struct work *work, struct contest *contest, const struct r
         const struct finding *finding = search_finding(search);
         if (finding->horizon > MAX_HORIZON)
             break;
-        fits = enter(work, contest, request->problem, finding, ends);
-    } while (fits && search_revise(work, search, ends));
+        fits &= enter(work, contest, request->problem, finding, ends);
+    } while (search_revise(work, search, ends));
     arena_rewind(&work->scratch, mark);
     return fits;
 }
