@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 
-#include "common/base/util.h"
 #include "common/verify/location.h"
 #include "common/verify/sort.h"
 
@@ -70,12 +69,6 @@ void match_destroy(struct match *match)
 {
     free(match->starts);
     free(match->writes);
-}
-
-size_t match_scratch_size(const struct match *match, uint32_t tile)
-{
-    return 2 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
-                               match->starts[tile + 1] - match->starts[tile]);
 }
 
 static void list_received(const struct timeline *timeline, uint32_t tile, uint64_t *writes)

@@ -5,6 +5,7 @@
 #ifndef XSCHED_VERIFY_MATCH_H
 #define XSCHED_VERIFY_MATCH_H
 
+#include "common/base/util.h"
 #include "common/snapshot/phase.h"
 #include "common/verify/timeline.h"
 
@@ -19,8 +20,12 @@ struct match {
 bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline);
 void match_destroy(struct match *match);
 
-/* The items of scratch that match_tile needs for this tile. */
-size_t match_scratch_size(const struct match *match, uint32_t tile);
+/* The items of scratch that match_tile needs. A tile that needs none matches. */
+static inline size_t match_scratch_size(const struct match *match, uint32_t tile)
+{
+    return 2 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
+                               match->starts[tile + 1] - match->starts[tile]);
+}
 
 /*
  * R11 holds if this is true of every tile. False proves nothing: the phase may have dependencies,

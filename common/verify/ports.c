@@ -7,17 +7,27 @@ static uint32_t receive_settled(const struct receive *receive)
     return receive->start + receive->items + SETTLE_CYCLES;
 }
 
+static uint32_t elements_spanned_by_writes(const struct row *row)
+{
+    return row->timeline->receive_count
+               ? memory_elements(row->written_from,
+                                 (row->written_to - row->written_from) / WORD_BYTES)
+               : 0;
+}
+
 /* Writes stay put, so a clash in any one iteration is a clash with the elements of them all. */
 static bool check_elements(const struct row *row, struct error *error)
 {
     const struct tile_timeline *timeline = row->timeline;
-    uint32_t first = 0;
-    for (uint32_t index = 0; index < timeline->send_count; index++) {
+    uint32_t first = 0, written = elements_spanned_by_writes(row);
+    for (uint32_t index = 0; written && index < timeline->send_count; index++) {
         const struct send *send = &timeline->sends[index];
+        uint32_t elements = send_elements(row->table, send);
+        if (!(elements & written))
+            continue;
         while (first < timeline->receive_count &&
                receive_settled(&timeline->receives[first]) <= send->start)
             first++;
-        uint32_t elements = send_elements(row->table, send);
         for (uint32_t i = first; i < timeline->receive_count; i++) {
             const struct receive *receive = &timeline->receives[i];
             if (receive->start >= send->start + send->items)

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "common/base/util.h"
 #include "common/verify/fault.h"
 #include "common/verify/row.h"
 
@@ -128,6 +129,8 @@ static bool take_address(struct receiver *receiver, struct receive *receive)
         return RECEIVE_FAULT(receiver, "R9", receive->start,
                              "a paired write to 0x%x is not 8-byte aligned", receive->address);
     receiver->next_address = receive->address + receive_words(receive) * WORD_BYTES;
+    receiver->row->written_from = min_u32(receiver->row->written_from, receive->address);
+    receiver->row->written_to = max_u32(receiver->row->written_to, receiver->next_address);
     return true;
 }
 

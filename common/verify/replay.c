@@ -13,13 +13,14 @@
 #include "common/verify/sort.h"
 #include "common/verify/spread.h"
 
-enum { POLL_STEPS = 4096 };
+enum { POLL_STEPS = 4096, PREFETCH_STEPS = 8 };
 
-/* Messages are numbered tile by tile. A step is a send, or a receive with its message's number. */
+/* A send or a receive. */
 struct step {
-    uint32_t message;
-    uint32_t index; /* among the tile's sends or receives */
-    uint16_t tile;
+    uint32_t message; /* numbered tile by tile */
+    uint32_t location;
+    uint32_t moving_send; /* its index on the tile if it has a patch; otherwise NO_PATCH */
+    uint16_t words;
     bool is_write, is_last; /* the last step of its message */
 };
 
@@ -60,27 +61,38 @@ static void add_step(struct replay *replay, uint32_t cycle, struct step step)
     replay->steps[replay->step_count++] = step;
 }
 
-static void add_steps(struct replay *replay, uint16_t tile, const uint32_t *first_messages)
+static void add_steps(struct replay *replay, uint32_t tile, const uint32_t *first_messages)
 {
     const struct tile_timeline *timeline = &replay->timeline->tiles[tile];
-    for (uint32_t i = 0; i < timeline->send_count; i++)
-        add_step(replay, timeline->sends[i].start,
-                 (struct step){.message = first_messages[tile] + i, .index = i, .tile = tile});
+    for (uint32_t i = 0; i < timeline->send_count; i++) {
+        const struct send *send = &timeline->sends[i];
+        add_step(replay, send->start,
+                 (struct step){.message = first_messages[tile] + i,
+                               .location = location_of(tile, send->address),
+                               .moving_send = send->patch == NO_PATCH ? NO_PATCH : i,
+                               .words = (uint16_t)send_words(send)});
+    }
     for (uint32_t i = 0; i < timeline->receive_count; i++) {
         const struct receive *receive = &timeline->receives[i];
         add_step(replay, receive->start,
                  (struct step){.message = first_messages[receive->source] + receive->send,
-                               .index = i,
-                               .tile = tile,
+                               .location = location_of(tile, receive->address),
                                .is_write = true});
     }
+}
+
+/* Past the end, it is the first again, so that a loop can look ahead freely. */
+static struct step *step_at(const struct replay *replay, size_t place)
+{
+    return &replay->steps[place < replay->step_count ? (uint32_t)replay->order[place] : 0];
 }
 
 /* `seen` is zeroed, with an entry per message. */
 static void mark_last_steps(struct replay *replay, bool *seen)
 {
     for (size_t i = replay->step_count; i-- > 0;) {
-        struct step *step = &replay->steps[(uint32_t)replay->order[i]];
+        __builtin_prefetch(step_at(replay, i - 2 * (size_t)PREFETCH_STEPS));
+        struct step *step = step_at(replay, i);
         step->is_last = !seen[step->message];
         seen[step->message] = true;
     }
@@ -103,7 +115,7 @@ static bool order_steps(struct replay *replay)
     bool allocated = replay->steps && replay->order && spare && seen;
     if (allocated) {
         for (uint32_t tile = 0; tile < tile_count; tile++)
-            add_steps(replay, (uint16_t)tile, first_messages);
+            add_steps(replay, tile, first_messages);
         sort_by_high_bits(replay->order, spare, replay->step_count, 32);
         mark_last_steps(replay, seen);
     }
@@ -112,18 +124,24 @@ static bool order_steps(struct replay *replay)
     return allocated;
 }
 
+static uint32_t read_location(const struct timeline *timeline, const struct step *step,
+                              uint32_t iteration)
+{
+    if (step->moving_send == NO_PATCH)
+        return step->location;
+    uint32_t tile = location_tile(step->location);
+    const struct send *send = &timeline->tiles[tile].sends[step->moving_send];
+    return location_of(tile, send_address(timeline->table, send, iteration));
+}
+
 static bool run_step(const struct timeline *timeline, const struct step *step, uint32_t iteration,
                      struct image *image, struct contents **contents)
 {
-    const struct tile_timeline *tile = &timeline->tiles[step->tile];
     if (!step->is_write) {
-        const struct send *send = &tile->sends[step->index];
-        uint32_t address = send_address(timeline->table, send, iteration);
-        *contents = image_read(image, location_of(step->tile, address), send_words(send));
+        *contents = image_read(image, read_location(timeline, step, iteration), step->words);
         return *contents;
     }
-    uint32_t address = tile->receives[step->index].address;
-    bool written = image_write(image, location_of(step->tile, address), *contents);
+    bool written = image_write(image, step->location, *contents);
     if (step->is_last) {
         free(*contents);
         *contents = NULL;
@@ -139,7 +157,9 @@ static bool run_rows(const struct replay *replay, uint32_t iteration, struct ima
         return error_no_memory(error);
     bool running = true;
     for (size_t i = 0; running && i < replay->step_count; i++) {
-        const struct step *step = &replay->steps[(uint32_t)replay->order[i]];
+        __builtin_prefetch(step_at(replay, i + 2 * (size_t)PREFETCH_STEPS));
+        __builtin_prefetch(&in_flight[step_at(replay, i + PREFETCH_STEPS)->message]);
+        const struct step *step = step_at(replay, i);
         if (i % POLL_STEPS == 0 && runner_cancelled(replay->runner))
             running = error_cancelled(error);
         else if (!run_step(replay->timeline, step, iteration, image, &in_flight[step->message]))

@@ -32,6 +32,7 @@ struct row {
     struct controls muxes, pointers, formats;
     struct selection *selections;
     uint32_t selection_count, paired_selection_count;
+    uint32_t written_from, written_to; /* the addresses between which all its writes lie */
 };
 
 /* Reads the words: gives the cycles, the controls and the sends (R1, R2, R5, R6, R12). */

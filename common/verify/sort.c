@@ -1,16 +1,21 @@
 #include "common/verify/sort.h"
 
-#include <stdbool.h>
 #include <string.h>
 
-enum { MAX_INSERTION_SORT = 24, MAX_NARROW_SORT = 300, NARROW_DIGIT_BITS = 6, WIDE_DIGIT_BITS = 9 };
+#include "common/base/util.h"
 
-static bool is_sorted(const uint64_t *items, size_t count, unsigned shift)
+enum { MAX_INSERTION_SORT = 24, MAX_DIGIT_BITS = 11 };
+
+/* The bits of the key that are not the same in every item; 0 if they are in order already. */
+static uint64_t bits_to_sort(const uint64_t *items, size_t count, uint64_t key_mask)
 {
-    for (size_t i = 1; i < count; i++)
-        if (items[i] >> shift < items[i - 1] >> shift)
-            return false;
-    return true;
+    size_t sorted = 1;
+    while (sorted < count && (items[sorted - 1] & key_mask) <= (items[sorted] & key_mask))
+        sorted++;
+    uint64_t varying = 0;
+    for (size_t i = 1; sorted < count && i < count; i++)
+        varying |= items[i] ^ items[0];
+    return varying & key_mask;
 }
 
 static void insertion_sort(uint64_t *items, size_t count, unsigned shift)
@@ -27,7 +32,7 @@ static void insertion_sort(uint64_t *items, size_t count, unsigned shift)
 static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
                           size_t digits)
 {
-    uint32_t places[1 << WIDE_DIGIT_BITS];
+    uint32_t places[1 << MAX_DIGIT_BITS];
     memset(places, 0, digits * sizeof *places);
     for (size_t i = 0; i < count; i++)
         places[from[i] >> shift & (digits - 1)]++;
@@ -41,19 +46,21 @@ static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsi
         to[places[from[i] >> shift & (digits - 1)]++] = from[i];
 }
 
+/* A radix sort. Buffers are aligned and near each other, so few bits of their addresses vary. */
 void sort_by_high_bits(uint64_t *items, uint64_t *spare, size_t count, unsigned bits)
 {
-    unsigned shift = 64 - bits;
     if (count <= MAX_INSERTION_SORT) {
-        insertion_sort(items, count, shift);
+        insertion_sort(items, count, 64 - bits);
         return;
     }
-    if (is_sorted(items, count, shift))
-        return;
+    uint64_t varying = bits_to_sort(items, count, UINT64_MAX << (64 - bits));
+    uint32_t digit_bits = min_u32(65 - (uint32_t)__builtin_clzll(count), MAX_DIGIT_BITS);
     uint64_t *from = items, *to = spare;
-    unsigned digit_bits = count <= MAX_NARROW_SORT ? NARROW_DIGIT_BITS : WIDE_DIGIT_BITS;
-    for (; shift < 64; shift += digit_bits) {
-        sort_by_digit(from, to, count, shift, (size_t)1 << digit_bits);
+    while (varying) {
+        uint32_t shift = (uint32_t)__builtin_ctzll(varying);
+        uint64_t digit = varying >> shift & ((1U << digit_bits) - 1);
+        sort_by_digit(from, to, count, shift, (size_t)2 << (63 - __builtin_clzll(digit)));
+        varying ^= digit << shift;
         uint64_t *sorted = to;
         to = from;
         from = sorted;

@@ -41,6 +41,7 @@ static bool decode_row(struct timeline *timeline, uint32_t tile, struct scratch 
         .pointers.list = scratch->controls + scratch->words,
         .formats.list = scratch->controls + 2 * scratch->words,
         .selections = scratch->selections,
+        .written_from = MEMORY_END,
     };
     return row_read(row, error) && row_select(row, error);
 }
@@ -77,7 +78,7 @@ static bool decode_pair(struct timeline *timeline, uint32_t first, uint32_t coun
     return true;
 }
 
-static bool is_idle(const struct row_table *table, uint32_t tile)
+static inline bool is_idle(const struct row_table *table, uint32_t tile)
 {
     return table->row_starts[tile + 1] == table->row_starts[tile] + 1 &&
            table->words[table->row_starts[tile]] == OP_RETURN &&

@@ -69,6 +69,8 @@ static bool link_and_match(void *context, uint32_t first, uint32_t end, struct e
         return error_no_memory(error);
     bool linked = true;
     for (uint32_t tile = first; linked && tile < end; tile++) {
+        if (!match_scratch_size(&verifier->match, tile))
+            continue;
         linked = timeline_link(verifier->timeline, tile, error);
         if (linked && !verifier->needs_replay && !match_tile(&verifier->match, tile, scratch))
             verifier->needs_replay = true;
@@ -79,8 +81,9 @@ static bool link_and_match(void *context, uint32_t first, uint32_t end, struct e
 
 static bool check_listeners(void *context, uint32_t first, uint32_t end, struct error *error)
 {
+    const struct timeline *timeline = context;
     for (uint32_t tile = first; tile < end; tile++)
-        if (!timeline_check_listeners(context, tile, error))
+        if (timeline->tiles[tile].send_count && !timeline_check_listeners(timeline, tile, error))
             return false;
     return true;
 }

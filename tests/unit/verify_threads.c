@@ -1,0 +1,92 @@
+/* A table large enough to be spread: the verdict is that of one thread, and it can be cancelled. */
+#include "common/base/random.h"
+#include "common/job/pool.h"
+#include "common/schedule/schedule.h"
+#include "common/snapshot/generate.h"
+#include "common/verify/verify.h"
+#include "tests/support/suite.h"
+
+static const struct runner one_thread;
+static struct error error;
+static struct phase *phase;
+static struct row_table *table;
+
+static bool keep_largest(void *context, uint32_t id, struct phase *next, struct error *unused)
+{
+    (void)context, (void)id, (void)unused;
+    bool larger = !phase || next->destination_count > phase->destination_count;
+    phase_release(larger ? phase : next);
+    phase = larger ? next : phase;
+    return true;
+}
+
+static void schedule(const char *workload)
+{
+    struct workload_options options = {.name = workload, .transfers = 12000, .iterations = 3};
+    ck_assert(workload_generate(&options, keep_largest, NULL, &error));
+    struct shape *shape = shape_create(phase, &one_thread, &error);
+    struct plan *plan = plan_search(shape, &(struct schedule_options){0}, &one_thread, &error);
+    table = plan_encode(plan, phase, &one_thread, &error);
+    ck_assert_ptr_nonnull(table);
+    ck_assert_uint_gt(table->row_starts[table->tile_count], 20000);
+    plan_free(plan);
+    shape_free(shape);
+}
+
+static void release(void)
+{
+    table_release(table);
+    phase_release(phase);
+    phase = NULL;
+}
+
+/* Flips a low bit in each of two words. The same seed flips them back. */
+static void flip_two(uint64_t seed)
+{
+    for (int i = 0; i < 2; i++) {
+        uint32_t word = random_below(&seed, table->row_starts[table->tile_count]);
+        table->words[word] ^= 1U << random_below(&seed, 8);
+    }
+}
+
+static void assert_same_verdicts(const struct runner *threads)
+{
+    ck_assert_msg(verify_table(phase, table, threads, &error), "%s", error.message);
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        flip_two(seed);
+        struct error alone = {0}, spread = {0};
+        ck_assert(!verify_table(phase, table, &one_thread, &alone));
+        ck_assert(!verify_table(phase, table, threads, &spread));
+        ck_assert_str_eq(spread.message, alone.message);
+        flip_two(seed);
+    }
+}
+
+START_TEST(threads_find_the_same_first_fault)
+{
+    struct pool *pool = pool_create(3, &error);
+    struct runner threads = pool_runner(pool, NULL);
+    for (int i = 0; i < 2; i++) {
+        schedule(i ? "chain" : "mlp");
+        assert_same_verdicts(&threads);
+        release();
+    }
+    pool_free(pool);
+}
+END_TEST
+
+START_TEST(a_cancelled_check_passes_nothing)
+{
+    schedule("mlp");
+    atomic_bool cancel = true;
+    ck_assert(!verify_table(phase, table, &(struct runner){.cancel = &cancel}, &error));
+    ck_assert_int_eq(error.kind, ERROR_CANCELLED);
+    release();
+}
+END_TEST
+
+int main(void)
+{
+    return RUN_TESTS("verify threads", threads_find_the_same_first_fault,
+                     a_cancelled_check_passes_nothing);
+}
