@@ -23,3 +23,8 @@ lint-report:
 	eslint --report-unused-disable-directives client/report mk/lint-css.js
 	node mk/lint-css.js client/report/*.css
 	tidy -quiet -errors --drop-empty-elements no client/report/page.html
+
+.PHONY: bench-report
+BENCHMARKS += bench-report
+bench-report: all
+	$(PYTHON) -B tests/bench/report.py --build $(BUILD)
