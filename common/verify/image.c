@@ -122,11 +122,12 @@ static struct page *open_page(struct image *image, uint32_t location, uint32_t e
     if (*slot && count + extra <= (*slot)->capacity)
         return *slot;
     uint32_t capacity = 2 * count + extra;
-    struct page *page = realloc(*slot, sizeof *page + capacity * sizeof(struct run));
+    struct page *page = calloc(1, sizeof *page + capacity * sizeof(struct run));
     if (!page)
         return NULL;
-    if (!*slot)
-        page->runs[0] = (struct run){page_end(location) - PAGE_WORDS, 0};
+    const struct run untouched = {page_end(location) - PAGE_WORDS, 0};
+    memcpy(page->runs, *slot ? (*slot)->runs : &untouched, count * sizeof(struct run));
+    free(*slot);
     page->count = count;
     page->capacity = capacity;
     return *slot = page;

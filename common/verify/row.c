@@ -203,6 +203,7 @@ static bool allocate_sends(const struct reader *reader)
     if (!count)
         return true;
     struct tile_timeline *timeline = reader->row->timeline;
+    timeline->send_count = 0;
     timeline->slot_count = (uint32_t)(count / SENDS_PER_SLOT + 1);
     timeline->sends =
         malloc(count * sizeof(struct send) + (timeline->slot_count + 1) * sizeof(uint32_t));
@@ -244,7 +245,7 @@ bool row_read(struct row *row, struct error *error)
         .row = row,
         .error = error,
         .words = table->words + table->row_starts[row->tile],
-        .word_count = table->row_starts[row->tile + 1] - table->row_starts[row->tile],
+        .word_count = table_row_words(table, row->tile),
         .control_cycle = UINT32_MAX,
     };
     if (!allocate_sends(&reader))

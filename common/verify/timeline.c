@@ -30,8 +30,10 @@ static bool decode_row(struct timeline *timeline, uint32_t tile, struct scratch 
                        struct row *row, struct error *error)
 {
     const struct row_table *table = timeline->table;
-    if (!scratch_reserve(scratch, table->row_starts[tile + 1] - table->row_starts[tile]))
-        return error_no_memory(error);
+    if (!scratch_reserve(scratch, table_row_words(table, tile))) {
+        error_no_memory(error);
+        return false;
+    }
     timeline->tiles[tile].site = tile_site(tile);
     *row = (struct row){
         .table = table,
@@ -80,7 +82,7 @@ static bool decode_pair(struct timeline *timeline, uint32_t first, uint32_t coun
 
 static inline bool is_idle(const struct row_table *table, uint32_t tile)
 {
-    return table->row_starts[tile + 1] == table->row_starts[tile] + 1 &&
+    return table_row_words(table, tile) == 1 &&
            table->words[table->row_starts[tile]] == OP_RETURN &&
            table->patch_starts[tile + 1] == table->patch_starts[tile] &&
            !table->tile_cycles[tile] && !table->incoming_bases[tile];
