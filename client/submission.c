@@ -1,5 +1,6 @@
 #include "client/submission.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,8 +35,16 @@ static void run_job(struct attempt *attempt, struct channel *channel)
     channel_close(channel);
 }
 
+/* Each pass frees what the next one needs, and pages given back must be faulted in again. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
 static enum exit_status run_here(struct attempt *attempt)
 {
+    keep_freed_memory();
     struct channel channel = {.engine =
                                   engine_create(attempt->submission->workers, &attempt->error),
                               .progress = attempt->progress.enabled ? progress_draw : NULL,
