@@ -12,7 +12,7 @@ struct progress_line {
 };
 
 struct progress_line progress_begin(uint64_t input_bytes);
-void progress_draw(void *line, const struct job_progress *progress);
+void progress_draw(void *context, const struct job_progress *progress); /* the line */
 void progress_erase(struct progress_line *line);
 
 #endif

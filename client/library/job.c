@@ -174,8 +174,9 @@ xsched_status xsched_job_add_transfers(xsched_job *job, const xsched_transfer *t
         return status;
     if (job->phase_count == 0)
         return conclude(job, error_set(&job->error, ERROR_INPUT, "no phase has been begun"));
-    bool added =
-        transfers || count == 0 || error_set(&job->error, ERROR_INPUT, "the transfers are NULL");
+    if (count > 0 && !transfers)
+        return conclude(job, error_set(&job->error, ERROR_INPUT, "the transfers are NULL"));
+    bool added = true;
     for (size_t i = 0; added && i < count; i++)
         added = add_transfer(job, &transfers[i]);
     return conclude(

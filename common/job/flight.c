@@ -139,6 +139,7 @@ static struct flight *board_locked(struct work *work, struct flight *fresh)
     if (flight != fresh) {
         work->next_passenger = flight->passengers;
         flight->passengers = work;
+        job->engine->load.joins++;
     }
     flight->wanted++;
     work->flight = flight;

@@ -173,10 +173,10 @@ static void run_intake(struct pool_task *task)
     job_lock(job);
     bool more = intake->busy = has_work_locked(job);
     intake->idle_ns = clock_ns();
-    job_unlock(job);
     if (more)
-        pool_submit(job->reading, task);
-    else
+        job_submit_locked(job, job->reading, task);
+    job_unlock(job);
+    if (!more)
         job_drop(job);
 }
 
@@ -186,7 +186,7 @@ static void start_task_locked(struct job *job)
         return;
     job->intake.busy = true;
     job->references++;
-    pool_submit(job->reading, &job->intake.task);
+    job_submit_locked(job, job->reading, &job->intake.task);
 }
 
 static void add_piece(struct job *job, struct piece content)

@@ -107,6 +107,7 @@ struct job {
     struct error error;
     struct job_progress progress;
     uint64_t charged;
+    uint64_t destinations; /* of the selected phases so far */
     STAILQ_HEAD(, work) works;
     void *distinct_works;               /* a tsearch tree */
     struct pool_task *held, *last_held; /* by the pipeline option */
@@ -140,6 +141,7 @@ void job_drop(struct job *job); /* a reference */
 void job_fail(struct job *job, const struct error *error);
 void job_succeed(struct job *job); /* with job->outcome */
 void job_wake_locked(const struct job *job);
+void job_submit_locked(const struct job *job, struct pool_queue *queue, struct pool_task *task);
 int compare_phase_ids(const void *a, const void *b);
 
 /* Sets one part of the job's memory, of which `charged` keeps count, to `bytes`. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_JOB_BYTES = 4 << 20, SMALL_JOB_DESTINATIONS = 20000 };
+
 int compare_phase_ids(const void *a, const void *b)
 {
     uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
@@ -114,6 +116,19 @@ void job_wake_locked(const struct job *job)
 {
     if (job->wake)
         job->wake(job->context);
+}
+
+/*
+ * Until a job has shown itself to be large, its tasks need not wait for another job's long ones.
+ * A job that is alone has only its own to wait for, and keeps to the number of workers.
+ */
+void job_submit_locked(const struct job *job, struct pool_queue *queue, struct pool_task *task)
+{
+    bool alone = TAILQ_FIRST(&job->engine->jobs) == job && !TAILQ_NEXT(job, link);
+    task->brief = !alone && !job_options_measure(&job->options) &&
+                  job->progress.bytes_read <= SMALL_JOB_BYTES &&
+                  job->destinations <= SMALL_JOB_DESTINATIONS;
+    pool_submit(queue, task);
 }
 
 static void stop_locked(struct job *job)

@@ -28,6 +28,7 @@ struct engine_load {
     uint64_t memory_bytes; /* held by the phases in flight */
     uint32_t paused_jobs;  /* that wait for memory now */
     uint64_t pauses;       /* how often a job has had to */
+    uint64_t joins;        /* how often a phase was being solved for another job already */
 };
 
 /* 0 workers means one a core. */

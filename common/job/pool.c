@@ -18,6 +18,36 @@ struct pool_queue {
     bool closed;
 };
 
+static void *work_in_reserve(void *argument);
+
+/* Signals belong to the program's own threads. Returns an errno value. */
+static int start_thread(struct pool *pool, uint32_t index, void *(*body)(void *))
+{
+    struct worker *worker = &pool->workers[index];
+    *worker = (struct worker){.pool = pool, .employer = worker};
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    int failure = pthread_create(&worker->thread, NULL, body, worker);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return failure;
+}
+
+static bool needs_reserve(const struct pool *pool)
+{
+    return pool->brief_waiting && !pool->idle_count && !pool->brief_running && !pool->stopping;
+}
+
+/* If it cannot be started, brief tasks wait for the workers as others do. */
+static void call_reserve(struct pool *pool)
+{
+    if (!needs_reserve(pool))
+        return;
+    if (!pool->has_reserve)
+        pool->has_reserve = start_thread(pool, pool->worker_count, work_in_reserve) == 0;
+    pthread_cond_signal(&pool->reserve_work);
+}
+
 static void enqueue(struct pool *pool, struct pool_task *task)
 {
     struct pool_queue *queue = task->queue;
@@ -34,7 +64,9 @@ static void enqueue(struct pool *pool, struct pool_task *task)
     }
     queue->last = task;
     pool->waiting++;
+    pool->brief_waiting += task->brief;
     pthread_cond_signal(&pool->work);
+    call_reserve(pool);
 }
 
 static bool goes_before(const struct pool_queue *a, const struct pool_queue *b)
@@ -42,12 +74,15 @@ static bool goes_before(const struct pool_queue *a, const struct pool_queue *b)
     return a->running != b->running ? a->running < b->running : a->served_ns <= b->served_ns;
 }
 
-static struct pool_task *dequeue(struct pool *pool)
+/* NULL if no queue has a suitable task at its front. */
+static struct pool_task *dequeue(struct pool *pool, bool only_brief)
 {
-    struct pool_queue **best = &pool->ready;
+    struct pool_queue **best = NULL;
     for (struct pool_queue **link = &pool->ready; *link; link = &(*link)->next)
-        if (goes_before(*link, *best))
+        if ((!only_brief || (*link)->first->brief) && (!best || goes_before(*link, *best)))
             best = link;
+    if (!best)
+        return NULL;
     struct pool_queue *queue = *best;
     struct pool_task *task = queue->first;
     queue->first = task->next;
@@ -56,6 +91,7 @@ static struct pool_task *dequeue(struct pool *pool)
     if (pool->served_ns < queue->served_ns)
         pool->served_ns = queue->served_ns;
     pool->waiting--;
+    pool->brief_waiting -= task->brief;
     return task;
 }
 
@@ -87,6 +123,15 @@ static void run_task(struct pool *pool, struct pool_task *task)
         free(queue);
 }
 
+static void run_on_worker(struct pool *pool, struct pool_task *task)
+{
+    bool brief = task->brief;
+    pool->brief_running += brief;
+    call_reserve(pool);
+    run_task(pool, task);
+    pool->brief_running -= brief;
+}
+
 static void wait_for_work(struct pool *pool)
 {
     pool->idle_count++;
@@ -107,8 +152,9 @@ static void *work(void *argument)
     pthread_mutex_lock(&pool->lock);
     for (;;) {
         enqueue_due_tasks(pool);
-        if (pool->ready)
-            run_task(pool, dequeue(pool));
+        struct pool_task *task = dequeue(pool, false);
+        if (task)
+            run_on_worker(pool, task);
         else if (spread_help(worker, NULL))
             continue;
         else if (pool->stopping && !pool->delayed)
@@ -120,29 +166,31 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *work_in_reserve(void *argument)
+{
+    struct pool *pool = ((struct worker *)argument)->pool;
+    pthread_setspecific(pool->self, argument);
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        struct pool_task *task = needs_reserve(pool) ? dequeue(pool, true) : NULL;
+        if (task)
+            run_task(pool, task);
+        else
+            pthread_cond_wait(&pool->reserve_work, &pool->lock);
+    }
+    /* Its last task may have submitted another after the workers had gone. */
+    for (struct pool_task *task; (task = dequeue(pool, false));)
+        run_task(pool, task);
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
 static uint32_t usable_cores(void)
 {
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         return MAX_WORKERS; /* there are more than the set can hold */
     return min_u32((uint32_t)CPU_COUNT(&cores), MAX_WORKERS);
-}
-
-/* Signals belong to the program's own threads. Returns an errno value. */
-static int start_workers(struct pool *pool, uint32_t count)
-{
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    int failure = 0;
-    while (!failure && pool->worker_count < count) {
-        struct worker *worker = &pool->workers[pool->worker_count];
-        *worker = (struct worker){.pool = pool, .employer = worker};
-        failure = pthread_create(&worker->thread, NULL, work, worker);
-        pool->worker_count += !failure;
-    }
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return failure;
 }
 
 static void init_monotonic_condition(pthread_cond_t *condition)
@@ -161,7 +209,7 @@ struct pool *pool_create(uint32_t workers, struct error *error)
         return NULL;
     }
     workers = workers ? workers : usable_cores();
-    struct pool *pool = calloc(1, sizeof *pool + workers * sizeof(struct worker));
+    struct pool *pool = calloc(1, sizeof *pool + (workers + 1) * sizeof(struct worker));
     if (!pool || pthread_key_create(&pool->self, NULL) != 0) {
         free(pool);
         error_no_memory(error);
@@ -170,7 +218,11 @@ struct pool *pool_create(uint32_t workers, struct error *error)
     pthread_mutex_init(&pool->lock, NULL);
     init_monotonic_condition(&pool->work);
     pthread_cond_init(&pool->helped, NULL);
-    int failure = start_workers(pool, workers);
+    pthread_cond_init(&pool->reserve_work, NULL);
+    int failure = 0;
+    while (pool->worker_count < workers &&
+           !(failure = start_thread(pool, pool->worker_count, work)))
+        pool->worker_count++;
     if (failure) {
         error_set(error, ERROR_SYSTEM, "cannot start %u workers: %s", workers, strerror(failure));
         pool_free(pool);
@@ -186,10 +238,12 @@ void pool_free(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->work);
+    pthread_cond_signal(&pool->reserve_work);
     pthread_mutex_unlock(&pool->lock);
-    for (uint32_t i = 0; i < pool->worker_count; i++)
+    for (uint32_t i = 0; i < pool->worker_count + pool->has_reserve; i++)
         pthread_join(pool->workers[i].thread, NULL);
     pthread_key_delete(pool->self);
+    pthread_cond_destroy(&pool->reserve_work);
     pthread_cond_destroy(&pool->helped);
     pthread_cond_destroy(&pool->work);
     pthread_mutex_destroy(&pool->lock);

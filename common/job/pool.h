@@ -4,6 +4,9 @@
  * So a short queue never waits for the whole of a long one. With no task waiting, a worker helps
  * with the loops that running tasks have spread.
  *
+ * A running task cannot be interrupted. So while every worker is taken up with long work, one more
+ * thread, the reserve, runs the tasks that are marked as brief.
+ *
  * Any thread may call these functions.
  */
 #ifndef XSCHED_JOB_POOL_H
@@ -14,7 +17,7 @@
 #include "common/base/error.h"
 #include "common/base/runner.h"
 
-enum { MAX_WORKERS = 1024 };
+enum { MAX_WORKERS = 1024, MAX_WORKER_NUMBER = MAX_WORKERS + 1 };
 
 struct pool;
 struct pool_queue;
@@ -22,6 +25,7 @@ struct pool_queue;
 /* The submitter owns a task, and may free it or submit it again once `run` has been called. */
 struct pool_task {
     void (*run)(struct pool_task *task);
+    bool brief;
     struct pool_task *next;   /* the pool's while the task is queued */
     struct pool_queue *queue; /* the pool's */
     uint64_t due_ns;          /* the pool's */
@@ -51,7 +55,7 @@ void pool_submit_after(struct pool_queue *queue, struct pool_task *task, uint32_
 /* Spreads loops over this pool's idle workers. `cancel` may be NULL. */
 struct runner pool_runner(struct pool *pool, const atomic_bool *cancel);
 
-/* The calling thread's number: from 1 for a worker, and 0 for any other thread. */
+/* The calling thread's number: from 1 for the workers and then the reserve, 0 for any other. */
 uint32_t pool_worker_number(const struct pool *pool);
 
 #endif

@@ -30,8 +30,13 @@ struct pool {
 
     struct loop *loops; /* newest first */
 
+    pthread_cond_t reserve_work;
+    bool has_reserve;       /* it is started when first needed */
+    uint32_t brief_waiting; /* tasks */
+    uint32_t brief_running; /* on the workers */
+
     uint32_t worker_count, idle_count;
-    struct worker workers[];
+    struct worker workers[]; /* and the reserve after them */
 };
 
 /* Works on a loop of this employer's, or anyone's if NULL. Holds the lock on entry and on return.

@@ -201,9 +201,9 @@ static struct cache_bytes stored_plan(const struct solver *solver)
 
 static void tell_farm(struct solver *solver, bool solved)
 {
-    if (!solver->farm_waits)
-        return;
     const struct job_cache *cache = solver->problem.cache;
+    if (!cache || !solver->farm_waits)
+        return;
     struct cache_bytes plan = solved ? stored_plan(solver) : (struct cache_bytes){0};
     solver->farm_waits = false;
     cache->farm_finish(cache->context, &solver->farm, solved ? &plan : NULL);

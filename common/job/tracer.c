@@ -18,7 +18,7 @@ struct tracer {
     struct trace_event *events;
     size_t count, room;
     bool incomplete;
-    size_t latest[MAX_WORKERS + 1]; /* by worker: one more than the index of its last event */
+    size_t latest[MAX_WORKER_NUMBER + 1]; /* by worker: one more than the index of its last event */
 };
 
 struct traced_loop {

@@ -27,7 +27,7 @@ static void start_wave_locked(struct job *job)
         struct pool_task *task = job->held;
         job->held = task->next;
         job->wave++;
-        pool_submit(job->solving, task);
+        job_submit_locked(job, job->solving, task);
     } while (job->held && job->options.pipeline == PIPELINE_PHASED);
 }
 
@@ -38,7 +38,7 @@ void work_advance_locked(struct job *job)
         start_wave_locked(job);
     if (progress->all_read && progress->phases_done == progress->phases_read && !job->stopped) {
         job->references++;
-        pool_submit(job->solving, &job->finish);
+        job_submit_locked(job, job->solving, &job->finish);
     }
 }
 
@@ -192,9 +192,10 @@ bool work_add(void *context, uint32_t id, struct phase *phase, struct error *err
     STAILQ_INSERT_TAIL(&job->works, work, link);
     job_charge_locked(job, &work->charged, kept_memory(work));
     job->progress.phases_read++;
+    job->destinations += work->destinations;
     job->references++;
     if (job->options.pipeline == PIPELINE_DAG) {
-        pool_submit(job->solving, &work->task);
+        job_submit_locked(job, job->solving, &work->task);
     } else {
         hold_locked(job, &work->task);
         work_advance_locked(job);

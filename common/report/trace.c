@@ -7,10 +7,10 @@
 /* Events may have come over a socket. */
 static bool is_known(const struct trace_event *event)
 {
-    return event->stage < STAGE_COUNT && event->worker <= MAX_WORKERS;
+    return event->stage < STAGE_COUNT && event->worker <= MAX_WORKER_NUMBER;
 }
 
-static void find_threads(const struct job_outcome *outcome, bool seen[MAX_WORKERS + 1])
+static void find_threads(const struct job_outcome *outcome, bool seen[MAX_WORKER_NUMBER + 1])
 {
     for (uint64_t i = 0; i < outcome->event_count; i++)
         if (is_known(&outcome->events[i]))
@@ -42,9 +42,9 @@ struct trace_summary trace_summarise(const struct job_outcome *outcome)
         last = event->end_ns > last ? event->end_ns : last;
     }
     struct trace_summary summary = {.span_ns = last > first ? last - first : 0};
-    bool seen[MAX_WORKERS + 1] = {0};
+    bool seen[MAX_WORKER_NUMBER + 1] = {0};
     find_threads(outcome, seen);
-    for (uint32_t worker = 1; worker <= MAX_WORKERS; worker++)
+    for (uint32_t worker = 1; worker <= MAX_WORKER_NUMBER; worker++)
         summary.workers += seen[worker];
     count_early_tasks(outcome, stage_ends, &summary);
     return summary;
@@ -53,7 +53,7 @@ struct trace_summary trace_summarise(const struct job_outcome *outcome)
 /* Viewers treat thread 0 as the idle task, so the cache's writer goes after the workers. */
 static uint32_t thread_id(uint32_t worker)
 {
-    return worker ? worker : MAX_WORKERS + 1;
+    return worker ? worker : MAX_WORKER_NUMBER + 1;
 }
 
 static void write_thread_name(FILE *out, uint32_t worker)
@@ -85,9 +85,9 @@ void trace_write(FILE *out, const struct job_outcome *outcome)
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"xsched\"}}",
           out);
-    bool seen[MAX_WORKERS + 1] = {0};
+    bool seen[MAX_WORKER_NUMBER + 1] = {0};
     find_threads(outcome, seen);
-    for (uint32_t worker = 0; worker <= MAX_WORKERS; worker++)
+    for (uint32_t worker = 0; worker <= MAX_WORKER_NUMBER; worker++)
         if (seen[worker])
             write_thread_name(out, worker);
     for (uint64_t i = 0; i < outcome->event_count; i++)

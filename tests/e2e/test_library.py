@@ -50,7 +50,8 @@ class Library(harness.TestCase):
         path = self.write("snapshot.json", SNAPSHOT)
         expected = column(self.local(path), "rowFingerprint")
         daemon = self.daemon()
-        for socket, reused in [([], "false"), ([daemon.socket], "false"), ([daemon.socket], "true")]:
+        named = [daemon.socket]
+        for socket, reused in [([], "false"), (named, "false"), (named, "true")]:
             result = self.run_program(self.folder / "frontend", *socket)
             self.assertEqual(result.stderr, "")
             self.assertEqual(column(result.stdout, "rowFingerprint"), expected)
@@ -63,4 +64,5 @@ class Library(harness.TestCase):
         flags = self.pkg_config("--cflags", "--libs", "--static")
         self.compile("-o", "frontend", FRONTEND,
                      *["-l:libxsched.a" if flag == "-lxsched" else flag for flag in flags])
-        self.assertEqual(len(column(self.run_program(self.folder / "frontend").stdout, "reused")), 2)
+        output = self.run_program(self.folder / "frontend").stdout
+        self.assertEqual(column(output, "phase"), ["0", "1"])

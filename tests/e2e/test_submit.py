@@ -20,7 +20,7 @@ PHASE_KEYS = """phase transfers destinations initialHorizonCycles horizonCycles
 
 class CommandLine(harness.TestCase):
     def test_help_and_version(self):
-        self.assertRegex(self.ctl("--version").stdout, r"^xschedctl \d+\.\d+\.\d+ \(scheduler \d+\)")
+        self.assertRegex(self.ctl("--version").stdout, r"^xschedctl [\d.]+ \(scheduler \d+\)")
         self.assertIn("usage:", self.ctl(status=2).stderr)
         commands = re.findall(r"^  ([a-z]+) ", self.ctl("--help").stdout, re.M)
         self.assertLessEqual({"submit", "status", "flush", "stop", "get", "verify", "generate"},

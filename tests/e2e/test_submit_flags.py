@@ -212,8 +212,8 @@ class Flags:
                          key=lambda task: task["ts"])
             self.assertEqual(list(dict.fromkeys(task["name"] for task in own)), self.stages)
         read_end = max(task["end"] for task in tasks if task["name"] == "read")
-        self.assertEqual(int(summary["scheduleBeforeReadEnded"]),
-                         sum(task["name"] == "schedule" and task["ts"] < read_end for task in tasks))
+        early = sum(task["name"] == "schedule" and task["ts"] < read_end for task in tasks)
+        self.assertEqual(int(summary["scheduleBeforeReadEnded"]), early)
         tasks.sort(key=lambda task: (task["tid"], task["ts"], task["end"]))
         for before, after in zip(tasks, tasks[1:]):
             self.assertTrue(before["tid"] != after["tid"] or before["end"] <= after["ts"])

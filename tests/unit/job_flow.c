@@ -9,20 +9,6 @@
 #include "tests/support/phases.h"
 #include "tests/support/suite.h"
 
-static struct job_progress progress_of(struct job *job)
-{
-    struct job_progress progress;
-    job_poll(job, &progress);
-    return progress;
-}
-
-/* With one worker, an empty queue after all is read means that each phase has been taken up. */
-static bool has_boarded(struct rig *rig, struct job *job)
-{
-    return progress_of(job).all_read && engine_load(rig->engine).pool.queued <= 1 &&
-           engine_load(rig->engine).pool.busy == 0;
-}
-
 START_TEST(only_the_first_of_equal_phases_is_computed)
 {
     for (uint32_t workers = 1; workers <= 4; workers++) {
@@ -50,7 +36,7 @@ START_TEST(a_job_ends_only_after_its_commit_and_another_shares_it_meanwhile)
     struct job *first = SUBMIT(&rig, 20);
     WAIT_UNTIL(rig.cache.writes == 1);
     struct job *second = SUBMIT(&rig, 20);
-    WAIT_UNTIL(has_boarded(&rig, second));
+    WAIT_UNTIL(engine_load(rig.engine).joins == 1);
     ck_assert(job_poll(first, NULL) == JOB_WORKING && job_poll(second, NULL) == JOB_WORKING);
     memory_cache_commit(&rig.cache);
     struct phase_figures computed = rig_figures(first), shared = rig_figures(second);
@@ -67,12 +53,12 @@ START_TEST(a_phase_outlives_its_job_while_another_wants_it)
     rig.cache.leased_transfers = 20;
     struct job *first = SUBMIT(&rig, 20);
     WAIT_UNTIL(rig.cache.deferrals > 0);
-    struct job *second = SUBMIT(&rig, 20, 30);
-    WAIT_UNTIL(progress_of(second).phases_done == 1);
+    struct job *second = SUBMIT(&rig, 20);
+    WAIT_UNTIL(engine_load(rig.engine).joins == 1);
     job_release(first);
     rig.cache.leased_transfers = 0;
     ck_assert_uint_eq(rig_figures(second).reuse, REUSE_TABLE);
-    ck_assert_uint_eq(rig.cache.searches, 2);
+    ck_assert_uint_eq(rig.cache.searches, 1);
     rig_close(&rig);
 }
 
@@ -125,6 +111,35 @@ static void block(struct pool_task *task)
     sem_wait(&blocker->gate);
 }
 
+/* Takes up the one worker until the gate is posted. */
+static void block_worker(struct rig *rig, struct blocker *blocker)
+{
+    *blocker = (struct blocker){.task.run = block};
+    sem_init(&blocker->started, 0, 0);
+    sem_init(&blocker->gate, 0, 0);
+    struct pool_queue *queue = pool_queue_open(engine_pool(rig->engine));
+    pool_submit(queue, &blocker->task);
+    pool_queue_close(queue);
+    sem_wait(&blocker->started);
+}
+
+START_TEST(a_small_job_ends_while_long_work_has_every_worker)
+{
+    struct rig rig;
+    struct blocker blocker;
+    rig_open(&rig, 1);
+    block_worker(&rig, &blocker);
+    rig.options.iterations = 2;
+    struct job *timed = SUBMIT(&rig, 20);
+    rig.options.iterations = 0;
+    ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 20, 30)).reuse, REUSE_NONE);
+    ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 20, 30)).reuse, REUSE_TABLE);
+    ck_assert_int_eq(job_poll(timed, NULL), JOB_WORKING);
+    sem_post(&blocker.gate);
+    rig_figures(timed);
+    rig_close(&rig);
+}
+
 static void post(void *semaphore)
 {
     sem_post(semaphore);
@@ -141,17 +156,11 @@ START_TEST(a_full_job_holds_its_caller_back_and_wakes_it)
 {
     struct rig rig;
     struct error error;
-    struct blocker blocker = {.task.run = block};
+    struct blocker blocker;
     sem_t woken;
     sem_init(&woken, 0, 0);
-    sem_init(&blocker.started, 0, 0);
-    sem_init(&blocker.gate, 0, 0);
     rig_open(&rig, 1);
-    struct pool_queue *queue = pool_queue_open(engine_pool(rig.engine));
-    pool_submit(queue, &blocker.task);
-    pool_queue_close(queue);
-    sem_wait(&blocker.started);
-
+    block_worker(&rig, &blocker);
     struct job_setup setup = {.options = &rig.options, .wake = post, .context = &woken};
     struct job *job = job_start(rig.engine, &setup, &error);
     for (int megabytes = 0; job_poll(job, NULL) == JOB_HUNGRY; megabytes++) {
@@ -225,6 +234,7 @@ int main(void)
                      a_phase_outlives_its_job_while_another_wants_it,
                      a_phase_that_nobody_wants_is_dropped,
                      jobs_released_at_any_moment_leave_the_rest_right,
+                     a_small_job_ends_while_long_work_has_every_worker,
                      a_full_job_holds_its_caller_back_and_wakes_it,
                      past_the_memory_budget_jobs_wait_and_all_finish,
                      phases_given_one_by_one_are_checked_as_a_snapshot_is);

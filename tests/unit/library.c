@@ -263,7 +263,7 @@ START_TEST(rows_come_in_the_order_begun_with_activities_on_request)
     xsched_job_add_transfers(job, &eight_words, 1);
     xsched_job_set(job, XSCHED_OPTION_ACTIVITIES, 1);
     ck_assert_int_eq(xsched_job_run(job), XSCHED_OK);
-    ck_assert_str_eq(xsched_job_error(job), "");
+    ck_assert(*xsched_job_error(job) == '\0');
     const xsched_rows *empty = xsched_job_rows(job, 0), *rows = xsched_job_rows(job, 1);
     ck_assert(empty->phase == 30 && empty->row_starts[4] == 4 && empty->activity_starts[4] == 0);
     ck_assert(rows->phase == 20 && !xsched_job_rows(job, 2));
