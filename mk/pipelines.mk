@@ -1,0 +1,6 @@
+BENCHMARKS += bench-pipelines
+
+.PHONY: bench-pipelines
+
+bench-pipelines: all
+	$(PYTHON) tests/bench/pipelines.py --build $(BUILD)
