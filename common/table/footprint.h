@@ -41,6 +41,6 @@ bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footpr
                        struct error *error);
 struct table_bytes footprint_sum_tile(const struct footprint_sum *sum, uint32_t tile);
 struct table_bytes footprint_sum_result(const struct footprint_sum *sum); /* each the largest */
-void footprint_sum_free(struct footprint_sum *sum); /* accepts NULL */
+void footprint_sum_free(struct footprint_sum *sum);                       /* accepts NULL */
 
 #endif
