@@ -267,7 +267,8 @@ START_TEST(rows_come_in_the_order_begun_with_activities_on_request)
     const xsched_rows *empty = xsched_job_rows(job, 0), *rows = xsched_job_rows(job, 1);
     ck_assert(empty->phase == 30 && empty->row_starts[4] == 4 && empty->activity_starts[4] == 0);
     ck_assert(rows->phase == 20 && !xsched_job_rows(job, 2));
-    ck_assert_mem_eq(rows->activity_starts, ((uint32_t[]){0, 1, 2, 2, 2}), 5 * sizeof(uint32_t));
+    for (uint32_t tile = 0; tile <= 4; tile++)
+        ck_assert_uint_eq(rows->activity_starts[tile], min_u32(tile, 2));
     const xsched_activity *send = &rows->activities[0], *receive = &rows->activities[1];
     ck_assert(send->kind == XSCHED_SEND && send->address == from && send->words == 8);
     ck_assert(receive->kind == XSCHED_RECEIVE && receive->address == to.address);
