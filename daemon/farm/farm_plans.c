@@ -11,16 +11,11 @@
 #include "daemon/log.h"
 
 enum {
-    COSTLY_MS = 5,        /* a quicker search is not worth the round trips of a lease */
-    PATIENCE = 2,         /* times the estimate, to wait for a holder that lives but is slow */
-    TELLING_ITEMS = 2000, /* a smaller phase's time is mostly overhead, and teaches nothing */
+    COSTLY_MS = 5, /* a quicker search is not worth the round trips of a lease */
+    PATIENCE = 2,  /* times the estimate, to wait for a holder that lives but is slow */
     FIRST_RETRY_MS = 10,
     LONGEST_RETRY_MS = 500,
 };
-
-/* Until this machine has measured more. An item is a transfer or a destination. */
-static const double least_ns_per_item[] = {
-    [EFFORT_FAST] = 300, [EFFORT_DEFAULT] = 1000, [EFFORT_MAX] = 20000};
 
 /* Renews our own lease, and with a time of 0 ends it. Another's is left alone. */
 static const char lease_script[] = "if redis.call('GET', KEYS[1]) == ARGV[1] then "
@@ -129,28 +124,12 @@ static void queue_upload(struct farm *farm, const struct cache_key *shape, bool 
     farm_deliver(farm, (struct delivery *)upload);
 }
 
-static double items_of(const struct phase *phase)
-{
-    return (double)phase->transfer_count + phase->destination_count;
-}
-
 static uint64_t estimate_ns(struct farm *farm, const struct farm_request *request)
 {
-    enum effort effort = request->options->effort;
     pthread_mutex_lock(&farm->lock);
-    double rate = farm->ns_per_item[effort];
+    uint64_t ns = cost_estimate(&farm->costs, request->phase, request->options->effort);
     pthread_mutex_unlock(&farm->lock);
-    return (uint64_t)(items_of(request->phase) *
-                      (rate > least_ns_per_item[effort] ? rate : least_ns_per_item[effort]));
-}
-
-/* The rate follows a slow search at once and quick ones slowly: giving up early wastes the most. */
-static void learn_cost(struct farm *farm, const struct farm_request *request, uint64_t ns)
-{
-    double *rate = &farm->ns_per_item[request->options->effort];
-    double items = items_of(request->phase), seen = (double)ns / items;
-    if (items >= TELLING_ITEMS)
-        *rate = seen > *rate ? seen : *rate + (seen - *rate) / 16;
+    return ns;
 }
 
 static void count_rejection(struct farm *farm, const struct cache_key *shape, const char *fault)
@@ -266,7 +245,8 @@ void farm_finish(struct farm *farm, struct farm_request *request, const struct c
     if (search->leased)
         LIST_REMOVE(search, link);
     if (plan)
-        learn_cost(farm, request, clock_ns() - search->started_ns);
+        cost_learn(&farm->costs, request->phase, request->options->effort,
+                   clock_ns() - search->started_ns);
     pthread_mutex_unlock(&farm->lock);
     queue_upload(farm, &request->shape, search->leased, plan);
     free(search);

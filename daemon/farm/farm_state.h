@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "daemon/farm/cost.h"
 #include "daemon/farm/farm.h"
 #include "daemon/farm/remote.h"
 
@@ -41,8 +42,8 @@ struct farm {
     STAILQ_HEAD(, delivery) queue;
     size_t queued_bytes;
     LIST_HEAD(, search) leases;
-    uint64_t stop_ns;                   /* 0 until the farm stops; then when to give up sending */
-    double ns_per_item[EFFORT_MAX + 1]; /* what searches have lately cost, at the worst */
+    uint64_t stop_ns; /* 0 until the farm stops; then when to give up sending */
+    struct costs costs;
 };
 
 /* Takes the delivery, which may be a failed allocation. It is dropped if the queue is full. */

@@ -155,11 +155,18 @@ class Faults(FarmCase):
         self.check_alone_then_back(daemon, "down", lambda: password.write_text(PASSWORD + "\r\n"))
 
     def test_a_user_and_password_in_the_url_are_never_shown(self):
-        self.redis("ACL", "SETUSER", "ci", "on", f">{PASSWORD}", "~xsched:*", "+@all")
+        self.redis("ACL", "SETUSER", "ci", "on", f">{PASSWORD}", "~xsched:*",
+                   "+@read", "+@write", "+@connection", "+eval")  # as docs/farm.md advises
+        self.redis("ACL", "SETUSER", "visitor", "on", ">v", "~xsched:*", "+@read", "+@connection")
         self.redis("CONFIG", "SET", "requirepass", "other")
-        daemon = self.builder(url=f"redis://ci:s3cr%40t:%2F%25@127.0.0.1:{self.redis.port}")
-        self.origins(daemon)
-        self.redis.await_plans(3)
+        place = f"127.0.0.1:{self.redis.port}/0"
+        daemon = self.builder(url=f"redis://ci:s3cr%40t:%2F%25@{place}")
+        daemon.submit(self.file, "--label", "os=linux")
+        wait_until(lambda: daemon.status("--by", "os", "--farm")["values"])
+        visitor = self.builder("--remote-read-only", url=f"redis://visitor:v@{place}")
+        self.assertEqual(self.origins(visitor), {"remote"})
+        daemon.ctl("flush", "--remote")
+        self.assertEqual(self.redis.keys(), [])
         shown = [daemon.log(), daemon.ctl("status").stdout, str(daemon.status()),
                  Path(f"/proc/{daemon.process.pid}/cmdline").read_text()]
         for flag in ["--remote=redis://:s3cr@:x", "--remoat=redis://:s3cr@h", "redis://:s3cr@h"]:
@@ -168,8 +175,8 @@ class Faults(FarmCase):
 
 
 class Leases(FarmCase):
-    def costly(self, *options):
-        self.file = self.generate("mlp", "--tiles", "128", *options)
+    def costly(self):
+        self.file = self.generate("mlp", "--tiles", "64")
         return [self.file, "--effort", "max"]
 
     def lease_for(self, job):
