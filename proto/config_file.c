@@ -29,6 +29,20 @@ static void cut_comment(char *line)
 }
 
 /* inih would take an indented line for a continuation, and cut a long one in two without a word. */
+static bool copy_line(char *line, size_t length, char *buffer, int size, struct error *error)
+{
+    const char *carriage_return = strchr(line, '\r');
+    if (strlen(line) < length)
+        return error_set(error, ERROR_INPUT, "not UTF-8 text (UTF-16?)");
+    if (carriage_return && carriage_return[strspn(carriage_return, "\r\n")])
+        return error_set(error, ERROR_INPUT, "lines must end in LF or CRLF, not in CR alone");
+    cut_comment(line);
+    if (*line != ';' && strstr(line, "\xc2\xa0"))
+        return error_set(error, ERROR_INPUT, "a no-break space; use a plain one");
+    return snprintf(buffer, (size_t)size, "%s", line + strspn(line, " \t")) < size ||
+           error_set(error, ERROR_INPUT, "the line is longer than %d characters", size - 2);
+}
+
 static char *next_line(char *buffer, int size, void *argument)
 {
     struct reading *reading = argument;
@@ -37,24 +51,17 @@ static char *next_line(char *buffer, int size, void *argument)
     if (length < 0)
         return NULL;
     reading->line_number++;
-    if (memchr(reading->line, '\0', (size_t)length)) {
-        reading->failed = !error_set(reading->error, ERROR_INPUT, "not UTF-8 text (UTF-16?)");
-        return NULL;
-    }
-    cut_comment(reading->line);
-    if (snprintf(buffer, (size_t)size, "%s", reading->line + strspn(reading->line, " \t")) < size)
-        return buffer;
-    reading->failed = !error_set(reading->error, ERROR_INPUT,
-                                 "the line is longer than %d characters", size - 2);
-    return NULL;
+    reading->failed = !copy_line(reading->line, (size_t)length, buffer, size, reading->error);
+    return reading->failed ? NULL : buffer;
 }
 
 static int take_pair(void *argument, const char *section, const char *key, const char *value)
 {
     struct reading *reading = argument;
     if (*section)
-        reading->failed = !error_set(reading->error, ERROR_INPUT,
-                                     "%s is under [%s], but the file has no sections", key, section);
+        reading->failed =
+            !error_set(reading->error, ERROR_INPUT,
+                       "%s is under [%s], but the file has no sections", key, section);
     else if (*value == '"' || *value == '\'')
         reading->failed =
             !error_set(reading->error, ERROR_INPUT, "%s: write the value without quotes", key);

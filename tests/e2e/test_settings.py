@@ -34,6 +34,8 @@ class Settings(TestCase):
                 ("cache-dir = ~/cache", "cache-dir: expected a path that starts with '/'"),
                 ('cache-dir = "/cache"', "cache-dir: write the value without quotes"),
                 ("cache-dir = /" + "c" * 300, "the line is longer than"),
+                ("# old Mac\rcache-size = 1G", "lines must end in LF or CRLF"),
+                ("cache-size =\u00a01G", "a no-break space"),
                 ("workers = 2", "workers is set twice"),
                 ("cache-size 1G", "expected `key = value`")]:
             errors = self.check(f"# ok\nworkers = 1\n{line}\n", 1).stderr
