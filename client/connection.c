@@ -178,18 +178,24 @@ json_t *connection_expect(struct connection *connection, const char *type, struc
     return NULL;
 }
 
+static bool receive_into(struct connection *connection, uint8_t *bytes, size_t size,
+                         struct error *error)
+{
+    struct frame frame = {0};
+    for (size_t at = 0; at < size; at += frame.size) {
+        if (!next_frame(connection, &frame, error))
+            return false;
+        if (frame.kind != FRAME_DATA || frame.size > size - at)
+            return out_of_turn(error);
+        memcpy(bytes + at, frame.payload, frame.size);
+    }
+    return true;
+}
+
 void *connection_receive_data(struct connection *connection, size_t size, struct error *error)
 {
     uint8_t *bytes = malloc(size ? size : 1);
-    bool going = bytes || error_no_memory(error);
-    struct frame frame = {0};
-    for (size_t at = 0; going && at < size; at += frame.size) {
-        going = next_frame(connection, &frame, error) &&
-                ((frame.kind == FRAME_DATA && frame.size <= size - at) || out_of_turn(error));
-        if (going)
-            memcpy(bytes + at, frame.payload, frame.size);
-    }
-    if (going)
+    if (bytes ? receive_into(connection, bytes, size, error) : error_no_memory(error))
         return bytes;
     free(bytes);
     return NULL;

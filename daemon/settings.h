@@ -41,7 +41,7 @@ enum setting_type {
 struct setting {
     const char *name;
     enum setting_type type;
-    size_t offset;
+    uint32_t offset;
     const char *initial;
     const char *help;
     const char *least, *most; /* of a number */

@@ -179,7 +179,7 @@ bool events_from_message(const json_t *message, struct job_outcome *outcome, str
         if (!message_unpack(json_array_get(list, i), error, "[IIIiib]", &start, &end, &phase,
                             &worker, &stage, &helping))
             return false;
-        if (stage < 0 || stage >= STAGE_COUNT || worker < 0 || worker > MAX_WORKERS)
+        if (stage < 0 || stage >= STAGE_COUNT || worker < 0 || worker > MAX_WORKER_NUMBER)
             continue; /* a stage of a later release */
         events[outcome->event_count++] = (struct trace_event){
             .start_ns = (uint64_t)start,

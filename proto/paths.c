@@ -46,7 +46,8 @@ bool paths_socket_address(const char *path, struct sockaddr_un *address, struct 
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     size_t length = strlen(path);
     if (length == 0 || length >= sizeof address->sun_path)
-        return error_set(error, ERROR_INPUT, "a socket's path must have 1 to %zu bytes, not %zu: %s",
+        return error_set(error, ERROR_INPUT,
+                         "a socket's path must have 1 to %zu bytes, not %zu: %s",
                          sizeof address->sun_path - 1, length, path);
     memcpy(address->sun_path, path, length);
     return true;

@@ -9,6 +9,9 @@
 #include "daemon/farm/farm.h"
 #include "daemon/log.h"
 
+_Static_assert(sizeof(struct solution) == 96 && sizeof(struct cache_key) == 32,
+               "these are stored as they lie, so a change needs a new DATABASE_FORMAT");
+
 static bool use(struct cache *cache, struct store_name name, struct cache_bytes *value)
 {
     bool found = store_get(cache->store, &name, value);

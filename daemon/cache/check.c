@@ -50,12 +50,17 @@ static int walk_all(const struct database *database)
     return database_end(txn, code);
 }
 
+static bool could_map(size_t size)
+{
+    return mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
 static int examine(const char *folder, size_t map_size, unsigned readers)
 {
     struct database database;
     int code = database_open(&database, folder, map_size, readers);
-    if (code == EINVAL || code == ENOMEM) /* from sizes in a damaged header, given to mmap */
-        return MDB_INVALID;
+    if (code == EINVAL || (code == ENOMEM && could_map(map_size)))
+        return MDB_INVALID; /* mmap was given the sizes in a damaged header */
     if (!code)
         code = walk_all(&database);
     if (code)

@@ -22,6 +22,9 @@ XSCHEDCTL = BUILD / "xschedctl"
 DEADLINE = 120  # seconds; only there to catch hangs
 NOBODY = 65534
 
+# Started with `&`, we ignore Ctrl-C, and so would the programs to which the tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def wait_until(condition, what="the condition"):
     """Returns the first true value of condition()."""
