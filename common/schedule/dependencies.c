@@ -26,18 +26,6 @@ struct finder {
     LIST(struct edge) edges;
 };
 
-struct range {
-    const struct access *next, *end;
-};
-
-static struct range tile_range(const struct accesses *accesses, uint32_t tile)
-{
-    if (!accesses->items)
-        return (struct range){0};
-    return (struct range){accesses->items + accesses->starts[tile],
-                          accesses->items + accesses->starts[tile + 1]};
-}
-
 /* Whether any word from start up to end was written. If `fill` is all ones, they now are. */
 static inline bool touch(uint64_t *bits, uint32_t start, uint32_t end, uint64_t fill)
 {
@@ -58,17 +46,16 @@ static bool is_written(const struct finder *finder, struct access access)
     return touch(finder->written, access_start(access), access_end(access), 0);
 }
 
-/* Marks the writes, joining those that follow each other, and says whether any two overlap. */
-static bool mark_writes(struct finder *finder, struct range writes, uint32_t *low, uint32_t *high)
+/* Marks the writes, and says whether any two overlap. */
+static bool mark_writes(struct finder *finder, struct access_range writes, uint32_t *low,
+                        uint32_t *high)
 {
     bool overlap = false;
-    while (writes.next < writes.end) {
-        uint32_t start = access_start(*writes.next), end = access_end(*writes.next++);
-        while (writes.next < writes.end && access_start(*writes.next) == end)
-            end = access_end(*writes.next++);
-        overlap |= touch(finder->written, start, end, UINT64_MAX);
-        *low = min_u32(*low, start);
-        *high = max_u32(*high, end);
+    while (writes.next != writes.end) {
+        struct stretch stretch = take_stretch(&writes);
+        overlap |= touch(finder->written, stretch.start, stretch.end, UINT64_MAX);
+        *low = min_u32(*low, stretch.start);
+        *high = max_u32(*high, stretch.end);
     }
     return overlap;
 }
@@ -113,24 +100,25 @@ static void paint(struct finder *finder, struct access access)
     set_border(finder, start, access.transfer);
 }
 
-static void paint_tile(struct finder *finder, struct range writes, struct range reads)
+static void paint_tile(struct finder *finder, struct access_range writes, struct access_range reads)
 {
     if (!finder->borders) {
         finder->borders = NEW(finder->work, uint64_t, BITMAP_SIZE);
         finder->painter = NEW(finder->work, uint32_t, MEMORY_WORDS + 1);
     }
     memset(finder->borders, 0, BITMAP_SIZE * sizeof *finder->borders);
-    while (writes.next < writes.end || reads.next < reads.end) {
+    while (writes.next != writes.end || reads.next != reads.end) {
         work_poll(finder->work);
         if (reads.next == reads.end ||
-            (writes.next < writes.end && writes.next->transfer < reads.next->transfer))
+            (writes.next != writes.end && writes.next->transfer < reads.next->transfer))
             paint(finder, *writes.next++);
         else if (is_written(finder, *reads.next++))
             paint(finder, reads.next[-1]);
     }
 }
 
-static void search_tile(struct finder *finder, struct range writes, struct range reads)
+static void search_tile(struct finder *finder, struct access_range writes,
+                        struct access_range reads)
 {
     uint32_t low = MEMORY_WORDS, high = 0;
     bool overlap = mark_writes(finder, writes, &low, &high);
@@ -163,9 +151,9 @@ void find_dependencies(struct work *work, struct shape *shape, const struct acce
 {
     struct finder finder = {.work = work, .written = ZEROED(work, uint64_t, BITMAP_SIZE)};
     for (uint32_t tile = 0; tile < shape->phase->tile_count; tile++) {
-        struct range writes = tile_range(&shape->writes, tile);
+        struct access_range writes = tile_accesses(&shape->writes, tile);
         if (writes.next != writes.end)
-            search_tile(&finder, writes, tile_range(reads, tile));
+            search_tile(&finder, writes, tile_accesses(reads, tile));
     }
     if (finder.edges.count)
         keep_edges(work, shape, finder.edges.items, finder.edges.count);

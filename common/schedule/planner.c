@@ -81,9 +81,10 @@ static float handicap(const struct planner *planner, struct front *front, uint32
     float cost = planner->dislike ? planner->dislike[planner->streams[index].source] : 0;
     if (front->habit.seed && !front->begun)
         cost += (float)random_below(&front->habit.seed, FIRST_CHOICE_NOISE);
-    if (front->habit.sweep != SWEEP_NONE)
-        cost += (float)abs(station_of(planner, &planner->streams[index]) - front->station) *
-                (front->begun ? STEP_COST : FIRST_STEP_COST);
+    if (front->habit.sweep != SWEEP_NONE) {
+        int stations = abs(station_of(planner, &planner->streams[index]) - front->station);
+        cost += (float)(stations * (front->begun ? STEP_COST : FIRST_STEP_COST));
+    }
     if (!planner->chains)
         return cost;
     /* Going before the piece that it continues costs one of the two a pointer, sooner or later. */

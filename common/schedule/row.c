@@ -196,7 +196,7 @@ static void add_a_word(struct row *row)
     insert(row, last, sctl ? word_sendoff(rest, sctl) : word_delay(rest));
 }
 
-static void note_patch(struct row *row, const struct row_send *send)
+static inline void note_patch(struct row *row, const struct row_send *send)
 {
     struct row_writer *writer = row->writer;
     const struct phase *phase = writer->phase;

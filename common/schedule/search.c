@@ -193,7 +193,7 @@ static int32_t choose_horizon(const struct search *search)
     if (shortest > MAX_HORIZON || search->request->words_at_any_price)
         return max_i32(shortest, MAX_HORIZON);
     float most_words = words_within(search, shortest), least_cost = 1, share = 0.5F;
-    for (int step = 0; step < HORIZON_STEPS; step++, share *= 0.7F) {
+    for (int step = 0; step < HORIZON_STEPS; step++) {
         int64_t longer = (int64_t)((float)shortest * search->budget->word_weight * share);
         int32_t horizon = (int32_t)min_i64(shortest + longer, MAX_HORIZON);
         float cost = longer ? share + words_within(search, horizon) / most_words : 1;
@@ -201,6 +201,7 @@ static int32_t choose_horizon(const struct search *search)
             least_cost = cost;
             best = horizon;
         }
+        share *= 0.7F;
     }
     return best;
 }

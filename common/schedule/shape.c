@@ -14,7 +14,6 @@ static uint32_t *copy_starts(struct work *work, const uint32_t *starts, uint32_t
     return work_copy(work, &work->scratch, starts, tile_count * sizeof *starts);
 }
 
-/* Also leaves in `contested` every element that is written. */
 static void gather_writes(struct work *work, struct shape *shape)
 {
     const struct phase *phase = shape->phase;
@@ -25,17 +24,23 @@ static void gather_writes(struct work *work, struct shape *shape)
 
     struct access *items = KEEP(work, struct access, phase->destination_count);
     uint32_t *next = copy_starts(work, starts, phase->tile_count);
-    uint32_t *written = KEEP_ZEROED(work, uint32_t, phase->tile_count);
     for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
         uint32_t words = phase->transfers[i].words;
-        for (uint32_t end = d + phase->transfers[i].destination_count; d < end; d++) {
-            uint32_t tile = phase->destination_tiles[d], address = phase->destination_addresses[d];
-            items[next[tile]++] = make_access(address, words, i);
-            written[tile] |= memory_elements(address, words);
-        }
+        for (uint32_t end = d + phase->transfers[i].destination_count; d < end; d++)
+            items[next[phase->destination_tiles[d]]++] =
+                make_access(phase->destination_addresses[d], words, i);
     }
     shape->writes = (struct accesses){starts, items};
-    shape->contested = written;
+}
+
+static uint32_t elements_written(struct access_range writes)
+{
+    uint32_t elements = 0;
+    while (writes.next != writes.end) {
+        struct stretch stretch = take_stretch(&writes);
+        elements |= memory_elements(stretch.start * WORD_BYTES, stretch.end - stretch.start);
+    }
+    return elements;
 }
 
 static inline uint32_t elements_read(const struct phase *phase, const struct transfer *transfer)
@@ -50,11 +55,12 @@ static inline uint32_t elements_read(const struct phase *phase, const struct tra
 static bool find_contested(struct work *work, struct shape *shape)
 {
     const struct phase *phase = shape->phase;
-    uint32_t *read = ZEROED(work, uint32_t, phase->tile_count), any = 0;
+    uint32_t *read = shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count), any = 0;
     for (uint32_t i = 0; i < phase->transfer_count; i++)
         read[phase->transfers[i].source] |= elements_read(phase, &phase->transfers[i]);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
-        any |= shape->contested[tile] &= read[tile];
+        if (read[tile])
+            any |= shape->contested[tile] &= elements_written(tile_accesses(&shape->writes, tile));
     return any;
 }
 

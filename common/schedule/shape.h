@@ -49,6 +49,32 @@ static inline uint32_t access_end(struct access access)
     return access_start(access) + access.span % (1U << SPAN_WORD_BITS);
 }
 
+struct access_range {
+    const struct access *next, *end;
+};
+
+static inline struct access_range tile_accesses(const struct accesses *accesses, uint32_t tile)
+{
+    if (!accesses->items)
+        return (struct access_range){0};
+    return (struct access_range){accesses->items + accesses->starts[tile],
+                                 accesses->items + accesses->starts[tile + 1]};
+}
+
+/* Word addresses. */
+struct stretch {
+    uint32_t start, end;
+};
+
+/* Takes the next access, and all that follow on from it with no gap. */
+static inline struct stretch take_stretch(struct access_range *range)
+{
+    struct stretch stretch = {access_start(*range->next), access_end(*range->next)};
+    while (++range->next != range->end && access_start(*range->next) == stretch.end)
+        stretch.end = access_end(*range->next);
+    return stretch;
+}
+
 /* R12: whether the source address changes between iterations. */
 static inline bool transfer_is_patched(const struct phase *phase, const struct transfer *transfer)
 {

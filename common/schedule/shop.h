@@ -74,7 +74,7 @@ static inline int32_t shop_ready(const struct port *port, const struct job *job,
 }
 
 /* Starts all that is left of a job, as soon as both ports allow. */
-const struct turn *shop_start(struct shop *shop, uint32_t job);
+const struct turn *shop_start(struct shop *shop, uint32_t index);
 
 /* The nearest length to `items` at which a turn can be cut cleanly. */
 int32_t shop_clean_cut(struct shop *shop, const struct turn *turn, int32_t items);

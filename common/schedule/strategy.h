@@ -59,9 +59,8 @@ extern const struct strategy strategy_open_shop; /* unicasts without dependencie
 
 static inline void draft_add(struct work *work, struct draft *draft, uint32_t stream, int32_t items)
 {
-    struct run *last = draft->runs.count ? &draft->runs.items[draft->runs.count - 1] : NULL;
-    if (last && last->stream == stream)
-        last->items += items;
+    if (draft->runs.count && draft->runs.items[draft->runs.count - 1].stream == stream)
+        draft->runs.items[draft->runs.count - 1].items += items;
     else
         *APPEND(work, draft->runs) = (struct run){stream, items};
 }

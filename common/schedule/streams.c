@@ -56,6 +56,12 @@ void problem_add_stream(struct work *work, struct problem *problem, struct strea
     *APPEND(work, problem->streams) = stream;
 }
 
+/* Transfers that are next to each other in the list, and belong to one stream. */
+struct bunch {
+    uint32_t first, count, words;
+    uint32_t group;
+};
+
 /* The transfers of one stream to be. */
 struct group {
     uint32_t first_transfer, count, words;
@@ -63,7 +69,9 @@ struct group {
 
 struct grouping {
     const struct shape *shape;
-    LIST(struct group) groups;
+    LIST(struct bunch) bunches;
+    struct group *groups;
+    uint32_t group_count;
     uint32_t *slots; /* a hash table of the groups that may still grow */
     uint32_t slot_mask;
 };
@@ -87,62 +95,73 @@ static uint32_t *find_slot(const struct grouping *grouping, const struct transfe
     for (uint32_t at = (uint32_t)random_mix(key);; at++) {
         uint32_t *slot = &grouping->slots[at & grouping->slot_mask];
         if (*slot == NONE ||
-            same_ports(phase, transfer,
-                       &phase->transfers[grouping->groups.items[*slot].first_transfer]))
+            same_ports(phase, transfer, &phase->transfers[grouping->groups[*slot].first_transfer]))
             return slot;
     }
 }
 
-static void create_slots(struct work *work, struct grouping *grouping)
+static bool is_dependent(const struct shape *shape, uint32_t transfer)
 {
-    const struct phase *phase = grouping->shape->phase;
-    size_t changes = 1, size = 4;
-    for (uint32_t i = 1; i < phase->transfer_count; i++)
-        changes += !same_ports(phase, &phase->transfers[i - 1], &phase->transfers[i]);
-    while (size < 2 * changes)
+    return shape->dependent && shape->dependent[transfer];
+}
+
+static void find_bunches(struct work *work, struct grouping *grouping)
+{
+    const struct shape *shape = grouping->shape;
+    const struct phase *phase = shape->phase;
+    for (uint32_t i = 0; i < phase->transfer_count;) {
+        const struct transfer *first = &phase->transfers[i];
+        struct bunch bunch = {.first = i, .words = first->words};
+        bool alone = is_dependent(shape, i++);
+        for (; !alone && i < phase->transfer_count && bunch.words <= MAX_STREAM_ITEMS - MAX_ITEMS &&
+               !is_dependent(shape, i) && same_ports(phase, first, &phase->transfers[i]);
+             i++)
+            bunch.words += phase->transfers[i].words;
+        bunch.count = i - bunch.first;
+        *APPEND(work, grouping->bunches) = bunch;
+    }
+}
+
+static void group_bunches(struct work *work, struct grouping *grouping)
+{
+    size_t size = 4;
+    while (size < 2 * (size_t)grouping->bunches.count)
         size *= 2;
     grouping->slots = memset(NEW(work, uint32_t, size), 0xff, size * sizeof(uint32_t));
     grouping->slot_mask = (uint32_t)(size - 1);
-}
-
-/* Returns each transfer's group. */
-static uint32_t *group_transfers(struct work *work, struct grouping *grouping)
-{
-    const struct phase *phase = grouping->shape->phase;
-    const bool *dependent = grouping->shape->dependent;
-    uint32_t *group_of = NEW(work, uint32_t, phase->transfer_count), *slot = NULL, alone;
-    for (uint32_t i = 0; i < phase->transfer_count; i++) {
-        const struct transfer *transfer = &phase->transfers[i];
-        if (dependent && dependent[i]) {
-            alone = NONE;
-            slot = &alone;
-        } else if (!slot || slot == &alone || !same_ports(phase, transfer - 1, transfer)) {
-            slot = find_slot(grouping, transfer);
+    grouping->groups = NEW(work, struct group, grouping->bunches.count);
+    for (uint32_t b = 0; b < grouping->bunches.count; b++) {
+        struct bunch *bunch = &grouping->bunches.items[b];
+        uint32_t alone = NONE, *slot = &alone;
+        if (!is_dependent(grouping->shape, bunch->first))
+            slot = find_slot(grouping, &grouping->shape->phase->transfers[bunch->first]);
+        if (*slot == NONE || grouping->groups[*slot].words + bunch->words > MAX_STREAM_ITEMS) {
+            *slot = grouping->group_count++;
+            grouping->groups[*slot] = (struct group){.first_transfer = bunch->first};
         }
-        if (*slot == NONE || grouping->groups.items[*slot].words > MAX_STREAM_ITEMS - MAX_ITEMS) {
-            *slot = grouping->groups.count;
-            *APPEND(work, grouping->groups) = (struct group){.first_transfer = i};
-        }
-        grouping->groups.items[*slot].count++;
-        grouping->groups.items[*slot].words += transfer->words;
-        group_of[i] = *slot;
+        grouping->groups[*slot].count += bunch->count;
+        grouping->groups[*slot].words += bunch->words;
+        bunch->group = *slot;
     }
-    return group_of;
 }
 
 /* Returns the pieces of all groups, one group after another. */
-static struct piece *sort_pieces(struct work *work, const struct grouping *grouping,
-                                 const uint32_t *group_of)
+static struct piece *sort_pieces(struct work *work, const struct grouping *grouping)
 {
     const struct phase *phase = grouping->shape->phase;
-    uint32_t *next = NEW(work, uint32_t, grouping->groups.count + 1);
-    for (uint32_t g = 0; g < grouping->groups.count; g++)
-        next[g] = grouping->groups.items[g].count;
-    counts_to_starts(next, grouping->groups.count);
+    uint32_t *next = NEW(work, uint32_t, grouping->group_count + 1);
+    for (uint32_t g = 0; g < grouping->group_count; g++)
+        next[g] = grouping->groups[g].count;
+    counts_to_starts(next, grouping->group_count);
     struct piece *pieces = NEW(work, struct piece, phase->transfer_count);
-    for (uint32_t i = 0; i < phase->transfer_count; i++)
-        pieces[next[group_of[i]]++] =
-            (struct piece){i, phase->transfers[i].first_destination, 0, phase->transfers[i].words};
+    for (uint32_t b = 0; b < grouping->bunches.count; b++) {
+        struct bunch bunch = grouping->bunches.items[b];
+        struct piece *piece = &pieces[next[bunch.group]];
+        next[bunch.group] += bunch.count;
+        for (uint32_t i = bunch.first; i < bunch.first + bunch.count; i++)
+            *piece++ = (struct piece){i, phase->transfers[i].first_destination, 0,
+                                      phase->transfers[i].words};
+    }
     return pieces;
 }
 
@@ -167,8 +186,9 @@ static void add_group(struct work *work, struct problem *problem, const struct p
 struct problem *problem_create(struct work *work, const struct shape *shape)
 {
     struct grouping grouping = {.shape = shape};
-    create_slots(work, &grouping);
-    const struct piece *pieces = sort_pieces(work, &grouping, group_transfers(work, &grouping));
+    find_bunches(work, &grouping);
+    group_bunches(work, &grouping);
+    const struct piece *pieces = sort_pieces(work, &grouping);
     work_poll(work);
 
     struct problem *problem = NEW(work, struct problem, 1);
@@ -176,11 +196,11 @@ struct problem *problem_create(struct work *work, const struct shape *shape)
         .shape = shape,
         .sites = chip_sites(work, shape->phase->tile_count),
         .variant = "",
-        .streams = {NEW(work, struct stream, grouping.groups.count), 0, grouping.groups.count},
+        .streams = {NEW(work, struct stream, grouping.group_count), 0, grouping.group_count},
     };
-    for (uint32_t g = 0; g < grouping.groups.count; g++) {
-        add_group(work, problem, pieces, grouping.groups.items[g].count);
-        pieces += grouping.groups.items[g].count;
+    for (uint32_t g = 0; g < grouping.group_count; g++) {
+        add_group(work, problem, pieces, grouping.groups[g].count);
+        pieces += grouping.groups[g].count;
     }
     problem_complete(work, problem);
     return problem;

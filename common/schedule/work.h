@@ -52,7 +52,8 @@ void *work_allocate(struct work *work, struct arena *arena, size_t count, size_t
 void *work_zeroed(struct work *work, struct arena *arena, size_t count, size_t size);
 
 /* Moves a scratch array of `*room` items to one with more room. */
-void *work_grow(struct work *work, const void *items, uint32_t *room, size_t size);
+void *work_grow(struct work *work, const void *items, uint32_t *room, size_t size)
+    __attribute__((returns_nonnull));
 
 void arena_rewind(struct arena *arena, struct arena mark);
 void arena_free(struct arena *arena);
