@@ -11,14 +11,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "daemon/cache/store_state.h"
 #include "daemon/log.h"
 
 enum {
     SMALL_FILES_SIZE = 64 << 10, /* of the size limit, left for the folder's other files */
     DESCRIPTION_SIZE = 128,
+    QUIET_SECONDS = 600,
 };
 
 struct path {
@@ -118,16 +121,22 @@ static int set_aside(struct store *store, const char *cause)
     return store->trusted ? store_attach(store) : errno;
 }
 
+/* LMDB reports a write that the disk cut short as EIO. */
+static int true_cause(const struct store *store, int code)
+{
+    struct statvfs disk;
+    return code == EIO && statvfs(store->folder, &disk) == 0 && disk.f_bavail == 0 ? ENOSPC : code;
+}
+
 void store_note(struct store *store, int code)
 {
     if (database_is_damaged(code))
         code = set_aside(store, database_error(code));
-    if (code && code != store->last_failure)
-        log_line("cannot write the cache in %s: %s; results will not be kept", store->folder,
-                 database_error(code));
-    else if (!code && store->last_failure)
-        log_line("the cache in %s can be written again", store->folder);
-    store->last_failure = code;
+    if (!code || clock_ns() < store->quiet_until_ns)
+        return;
+    log_line("cannot write the cache in %s: %s; results are not being kept", store->folder,
+             database_error(true_cause(store, code)));
+    store->quiet_until_ns = clock_ns() + QUIET_SECONDS * NS_PER_SECOND;
 }
 
 /* An LMDB file never gets shorter, so one that is over a lowered limit is copied. */

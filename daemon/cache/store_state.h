@@ -16,8 +16,8 @@ struct store {
     pthread_mutex_t writing;   /* held for every change, to the file or to this struct */
     pthread_rwlock_t lifetime; /* shared by readers; exclusive to open or close the database */
     struct database database;
-    bool trusted;     /* there is no file, or it has been checked: opening it is safe */
-    int last_failure; /* so that a lasting fault is logged once */
+    bool trusted;            /* there is no file, or it has been checked: opening it is safe */
+    uint64_t quiet_until_ns; /* so that a lasting fault does not fill the log */
 
     atomic_bool open;
     _Atomic uint64_t tables, bytes, file_bytes;
@@ -28,7 +28,7 @@ int store_attach(struct store *store);
 void store_detach(struct store *store);
 void store_measure(struct store *store);
 
-/* Logs a failure or, given 0, a recovery. A damaged file is set aside for a new one. */
+/* Logs a failure, unless the code is 0. A damaged file is set aside for a new one. */
 void store_note(struct store *store, int code);
 
 /* Evicts until the entries leave `bytes` free within their share of the file. */

@@ -220,19 +220,23 @@ class Leases(FarmCase):
         daemon.stop()
         self.assertEqual(self.redis("GET", lease), b"another's")
 
-    def test_a_lease_is_renewed_and_runs_out_after_kill_9(self):
+    def test_a_phase_is_computed_once_its_lease_has_run_out(self):
+        job = [*self.costly(), "--phase", "1"]
+        lease, key, plan = self.lease_for(job)
+        daemon = self.builder("--remote-lease", "1h")  # it would wait that long for a live holder
+        self.redis("SET", lease, "another's", "PX", 300)
+        self.assertEqual(column(daemon.submit(*job), "reused"), ["false"])
+        wait_until(lambda: self.redis("GET", key) == plan)
+
+    def test_a_lease_is_renewed_passes_on_after_kill_9_and_ends_with_its_job(self):
         job = [self.generate("vit", "--transfers", "300000"), "--effort", "max", "--phase", "3"]
         holder = self.builder("--workers", "1", "--remote-lease", "200ms")
         client = holder.spawn("submit", *job)
         wait_until(lambda: b"cmdstat_pexpire:" in self.redis("INFO", "commandstats"))
         holder.kill()
         self.finish(client, 3)
-        heir = self.builder("--remote-lease", "1h")  # it would wait that long for a live holder
-        self.assertEqual(column(heir.submit(*job), "reused"), ["false"])
-
-    def test_a_cancelled_job_gives_up_its_lease(self):
-        job = [self.generate("vit", "--transfers", "300000"), "--effort", "max", "--phase", "3"]
-        client = self.builder("--remote-lease", "1h").spawn("submit", *job)
-        wait_until(lambda: self.redis.keys("*:lease:*"))
+        client = self.builder("--workers", "1", "--remote-lease", "1h").spawn("submit", *job)
+        wait_until(lambda: [key for key in self.redis.keys("*:lease:*")
+                            if self.redis("TTL", key) > 60], "the second daemon's lease")
         client.kill()
         wait_until(lambda: not self.redis.keys("*:lease:*"))
