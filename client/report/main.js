@@ -47,7 +47,7 @@ class Report {
 
   async showPhase() {
     const figures = this.wantedPhase();
-    markPhase(this.overview.phases.indexOf(figures));
+    markPhase(this.overview, figures);
     const schedule = await readSchedule(this.overview, figures);
     if (figures !== this.wantedPhase()) return;
     if (!this.schedule) this.createViews();
@@ -69,7 +69,7 @@ class Report {
 async function start() {
   const overview = await readOverview();
   const report = new Report(overview);
-  showOverview(overview, (phase) => { location.hash = `phase=${phase.phase}`; });
+  showOverview(overview);
   new ResizeObserver(() => report.redraw()).observe(byId('memory'));
   new ResizeObserver(() => report.redraw()).observe(byId('scroller'));
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => report.redraw());

@@ -4,6 +4,7 @@
 'use strict';
 
 const BUDGET_BYTES = 80 * 1024;
+const PHASES_A_PAGE = 200;
 const MEMORY_MARGIN = { left: 46, top: 8, bottom: 16 };
 
 // `parts` maps a class to its size.
@@ -30,7 +31,7 @@ function showTotals({ phases, tiles }) {
     make('div', make('dt', name), make('dd', value))));
 }
 
-function phaseRow(phase, longest, choose) {
+function phaseRow(phase, longest, chosen) {
   const { horizonCycles: horizon, lowerBoundCycles: bound } = phase;
   const cells = [
     link(String(phase.phase), null), count(phase.transfers), count(phase.rowWords), count(bound),
@@ -38,15 +39,29 @@ function phaseRow(phase, longest, choose) {
     bar({ bound, excess: horizon - bound }, longest),
   ];
   const row = make('tr', ...cells.map((cell) => make('td', cell)));
-  row.addEventListener('click', () => choose(phase));
+  if (phase === chosen) row.setAttribute('aria-current', 'true');
+  row.addEventListener('click', () => { location.hash = `phase=${phase.phase}`; });
   return row;
 }
 
-function markPhase(index) {
-  const body = byId('phases').tBodies[0];
-  for (const row of body.querySelectorAll('[aria-current]')) row.removeAttribute('aria-current');
-  const row = body.rows[index];
-  row.setAttribute('aria-current', 'true');
+// A table of thousands of rows takes seconds to lay out, so it comes a page at a time.
+function listPhases(phases, chosen, page) {
+  const longest = largest(phases.map((phase) => phase.horizonCycles));
+  const first = page * PHASES_A_PAGE;
+  const shown = phases.slice(first, first + PHASES_A_PAGE);
+  byId('phases').tBodies[0].replaceChildren(...shown.map((one) => phaseRow(one, longest, chosen)));
+  const turn = (text, by) => link(text, () => listPhases(phases, chosen, page + by));
+  byId('pager').hidden = shown.length === phases.length;
+  byId('pager').replaceChildren(first ? turn('earlier', -1) : '',
+    ` ${count(first + 1)} to ${count(first + shown.length)} of ${count(phases.length)} `,
+    first + shown.length < phases.length ? turn('later', 1) : '');
+}
+
+function markPhase({ phases }, chosen) {
+  const hadFocus = byId('phases').contains(document.activeElement);
+  listPhases(phases, chosen, Math.floor(phases.indexOf(chosen) / PHASES_A_PAGE));
+  const row = byId('phases').querySelector('[aria-current]');
+  if (hadFocus) row.querySelector('button').focus({ preventScroll: true });
   const box = byId('phases').parentElement;
   const top = row.offsetTop - box.scrollTop;
   if (top < row.offsetHeight || top + row.offsetHeight > box.clientHeight) {
@@ -90,16 +105,13 @@ function drawMemory({ tiles }) {
   if (y(0) - y(BUDGET_BYTES) > 12) pen.fillText('0', left - 5, y(0));
 }
 
-function showOverview(overview, choosePhase) {
-  const { snapshot, rows, version, phases, tiles } = overview;
+function showOverview(overview) {
+  const { snapshot, rows, version, tiles } = overview;
   document.title = `${snapshot} – xsched report`;
   byId('name').textContent = snapshot;
   byId('origin').textContent = rows === null ? `Scheduled and verified by xsched ${version}`
     : `Rows from ${rows}, verified by xsched ${version}`;
   showTotals(overview);
-  const longest = largest(phases.map((phase) => phase.horizonCycles));
-  const [body] = byId('phases').tBodies;
-  for (const phase of phases) body.append(phaseRow(phase, longest, choosePhase));
   byId('memory-words').textContent = describeMemory(tiles);
   tipOnHover(byId('memory'), ({ x }) => {
     const { left } = MEMORY_MARGIN;

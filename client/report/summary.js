@@ -1,6 +1,6 @@
 // The timeline's upper part: the axis, and all tiles at once. A pixel's shade follows the share of
 // its tiles and cycles that is busy, so the picture is fair at any zoom and costs one pass.
-/* global byId, count, blend, openCanvas, firstEndingAfter */
+/* global byId, count, largest, blend, openCanvas, firstEndingAfter */
 /* exported drawSummary, summaryShareAt, ticks, GUTTER */
 'use strict';
 
@@ -36,25 +36,33 @@ function cover(pixels, lane, tile, { from, span }) {
   }
 }
 
-function paintPanel(view, lanes, shade) {
+function busyShares(view, lanes) {
   const { order, plotWidth } = view;
   const bands = Math.min(order.length, PANEL_HEIGHT);
-  const image = new ImageData(plotWidth, bands);
-  const shades = Array.from({ length: 256 }, (_, level) => [...shade(level / 255), 255]);
-  const palette = new Uint32Array(Uint8Array.from(shades.flat()).buffer);
-  const out = new Uint32Array(image.data.buffer);
+  const shares = new Float32Array(bands * plotWidth);
   for (let band = 0; band < bands; band++) {
     const tiles = order.slice(Math.floor(band * order.length / bands),
       Math.floor((band + 1) * order.length / bands));
     const pixels = new Float32Array(plotWidth + 1);
     for (const tile of tiles) lanes.forEach((lane) => cover(pixels, lane, tile, view));
-    for (let x = 0; x < plotWidth; x++) {
-      const level = Math.round(255 * pixels[x] / tiles.length);
-      out[band * plotWidth + x] = palette[Math.max(0, Math.min(255, level))];
-    }
+    for (let x = 0; x < plotWidth; x++) shares[band * plotWidth + x] = pixels[x] / tiles.length;
+  }
+  return shares;
+}
+
+// The busiest pixel gets the full colour, or one hot tile among many would not show.
+function paintPanel(view, lanes, shade) {
+  const shares = busyShares(view, lanes);
+  const most = largest(shares) || 1;
+  const shades = Array.from({ length: 256 }, (_, level) => [...shade(level / 255), 255]);
+  const palette = new Uint32Array(Uint8Array.from(shades.flat()).buffer);
+  const image = new ImageData(view.plotWidth, shares.length / view.plotWidth);
+  const out = new Uint32Array(image.data.buffer);
+  for (let i = 0; i < out.length; i++) {
+    out[i] = palette[Math.max(0, Math.round(255 * shares[i] / most))];
   }
   const canvas = Object.assign(document.createElement('canvas'),
-    { width: plotWidth, height: bands });
+    { width: image.width, height: image.height });
   canvas.getContext('2d').putImageData(image, 0, 0);
   return canvas;
 }

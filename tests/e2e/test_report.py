@@ -187,6 +187,14 @@ class Page(harness.TestCase):
         self.assertEqual(page.text("#name"), name)
         self.assertEqual(page.texts("#bold"), [])
 
+    def test_many_phases_come_a_page_at_a_time(self):
+        page = self.open(self.write("s.json", harness.snapshot(seeds=[1] * 250, count=2)))
+        self.assertEqual(numbers(page.text("#pager")), [1, 200, 250])
+        page.click("#pager button")
+        page.click("#phases tbody tr:last-child")
+        page.wait_for("#phase-title", "phase 249")
+        self.assertEqual(len(page.cells("#phases")), 50)
+
     def test_nothing_to_show(self):
         snapshot = snapshot_of(1, [])
         page = self.open(self.write("s.json", snapshot), until=("#verdict", "Nothing is sent"))
