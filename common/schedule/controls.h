@@ -78,7 +78,7 @@ static inline bool arrival_fits(struct tile_controls *tile, const struct arrival
     int32_t pointer = arrival->pointer ? select + arrival->receiver->lag : end;
     int32_t last = pointer > end ? pointer : end;
     for (const int32_t *send = cycles_from(&tile->sends, select - 1); *send <= last; send++)
-        if (hits_send(select, *send) | hits_send(end, *send) | hits_send(pointer, *send))
+        if (hits_send(select, *send) || hits_send(end, *send) || hits_send(pointer, *send))
             return false;
     return select > tile->alone_until || arrival_keeps_apart(tile, arrival);
 }

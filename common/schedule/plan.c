@@ -74,7 +74,8 @@ static bool check_plan(const struct plan *plan, const struct phase *phase, struc
     /* Far more than any search makes, and it keeps the encoder's memory in step with the phase. */
     uint64_t receives = 0, most = 0;
     for (uint32_t i = 0; i < phase->transfer_count; i++)
-        most += (phase->transfers[i].words / 4 + 4U) * phase->transfers[i].destination_count;
+        most +=
+            ((uint64_t)phase->transfers[i].words / 4 + 4) * phase->transfers[i].destination_count;
     for (uint32_t i = 0; i < plan->message_count; i++) {
         if (!message_fits(plan, phase, &plan->messages[i]))
             return error_set(error, ERROR_INPUT, "plan: message %u does not fit the phase", i);

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
-enum { BLOCK_SIZE = 0 }; /* a block for each array, so that overruns are seen */
+enum { BLOCK_SIZE = 16, LARGE_SIZE = 1 }; /* a block for each array, so that overruns are seen */
 #else
-enum { BLOCK_SIZE = 64 << 10 };
+enum { BLOCK_SIZE = 64 << 10, LARGE_SIZE = BLOCK_SIZE / 4 };
 #endif
 enum { HUGE_PAGE_SIZE = 2 << 20, CARVING = 16 };
 
@@ -45,7 +45,7 @@ static char *add_block(struct work *work, struct arena *arena, size_t size)
 void *work_allocate(struct work *work, struct arena *arena, size_t count, size_t size)
 {
     size *= count;
-    if (size >= BLOCK_SIZE / 4)
+    if (size >= LARGE_SIZE)
         return add_block(work, arena, size);
     size = (size + CARVING - 1) / CARVING * CARVING;
     if (!arena->next || size > (size_t)(arena->end - arena->next)) {
