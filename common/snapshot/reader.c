@@ -11,14 +11,9 @@
 #include "common/base/tally.h"
 #include "common/base/util.h"
 #include "common/json/source.h"
-#include "common/snapshot/transfer_json.h"
+#include "common/snapshot/needs.h"
 
 enum { NEWEST_VERSION = 4 };
-
-struct place {
-    size_t phase; /* an index into entries */
-    uint32_t transfer;
-};
 
 struct entry {
     struct phase *waiting;
@@ -38,20 +33,17 @@ struct snapshot_reader {
     size_t entry_count, entry_room, released_count, waiting_bytes;
 
     enum { OUTSIDE, IN_PHASE, IN_TRANSFERS } inside; /* what to name in an error */
-    struct place here;
+    struct transfer_place here;
     bool keeping;
     struct phase_builder builder;
 
-    unsigned spellings;
-    struct place spelling_places[SPELLING_COUNT];
-    uint32_t highest_tile;
-    struct place highest_tile_place;
+    struct needs needs;
 
     struct scanned_transfer transfer; /* last, since it is large and needs no zeroing */
 };
 
-static bool name_place(const struct snapshot_reader *reader, struct place place, bool in_transfer,
-                       struct error *error)
+static bool name_place(const struct snapshot_reader *reader, struct transfer_place place,
+                       bool in_transfer, struct error *error)
 {
     char transfer[32] = "";
     if (in_transfer)
@@ -61,42 +53,14 @@ static bool name_place(const struct snapshot_reader *reader, struct place place,
                          : error_prefix(error, "phase at index %zu%s", place.phase, transfer);
 }
 
-static void note_needs(struct snapshot_reader *reader)
-{
-    for (unsigned fresh = reader->transfer.spellings & ~reader->spellings; fresh;
-         fresh &= fresh - 1)
-        reader->spelling_places[__builtin_ctz(fresh)] = reader->here;
-    reader->spellings |= reader->transfer.spellings;
-    if (reader->tile_count)
-        return;
-    const struct transfer_spec *spec = &reader->transfer.spec;
-    uint32_t highest = spec->source | spec->paired;
-    for (size_t i = 0; i < spec->destination_count; i++)
-        highest = max_u32(highest, spec->destinations[i].tile);
-    if (highest > reader->highest_tile) {
-        reader->highest_tile = highest;
-        reader->highest_tile_place = reader->here;
-    }
-}
-
-static bool settle_needs(const struct snapshot_reader *reader, struct error *error)
-{
-    for (enum spelling i = 0; i < SPELLING_COUNT; i++)
-        if (reader->spellings >> i & 1 && !spelling_check(i, reader->version, error))
-            return name_place(reader, reader->spelling_places[i], true, error);
-    if (reader->highest_tile < reader->tile_count)
-        return true;
-    error_set(error, ERROR_INPUT, "tile %u is out of range (0 to %u)", reader->highest_tile,
-              reader->tile_count - 1);
-    return name_place(reader, reader->highest_tile_place, true, error);
-}
-
 static bool release_phases(struct snapshot_reader *reader, struct error *error)
 {
     if (!reader->version || !reader->tile_count)
         return true;
-    if (!settle_needs(reader, error))
-        return false;
+    const struct transfer_place *unmet =
+        needs_find_unmet(&reader->needs, reader->version, reader->tile_count, error);
+    if (unmet)
+        return name_place(reader, *unmet, true, error);
     while (reader->released_count < reader->entry_count) {
         struct entry *entry = &reader->entries[reader->released_count++];
         struct phase *phase = entry->waiting;
@@ -126,7 +90,9 @@ static bool read_transfer(void *context, struct scan *scan, unsigned key)
         !transfer_check(spec, reader->builder.tile_count, error) ||
         (reader->keeping && !phase_builder_append(&reader->builder, spec, error)))
         return false;
-    note_needs(reader);
+    needs_add_spellings(&reader->needs, reader->transfer.spellings, reader->here);
+    if (!reader->tile_count)
+        needs_add_tiles(&reader->needs, spec, reader->here);
     reader->here.transfer++;
     return true;
 }
@@ -193,7 +159,7 @@ static bool open_phase(void *context, struct scan *scan, unsigned key)
         return false;
     if (!ARRAY_RESERVE(reader->entries, reader->entry_room, reader->entry_count + 1))
         return error_no_memory(scan->error);
-    reader->here = (struct place){.phase = reader->entry_count};
+    reader->here = (struct transfer_place){.phase = reader->entry_count};
     reader->entries[reader->entry_count++] = (struct entry){0};
     reader->inside = IN_PHASE;
     reader->keeping = true;

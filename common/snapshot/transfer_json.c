@@ -139,20 +139,3 @@ bool scan_transfer(struct scan *scan, size_t max_iterations, struct scanned_tran
         required |= 1U << SOURCE_ADDRESSES;
     return scan_require(scan, transfer_keys, seen, required);
 }
-
-bool spelling_check(enum spelling spelling, uint32_t version, struct error *error)
-{
-    static const struct {
-        uint32_t first, last;
-        const char *otherwise;
-    } versions[SPELLING_COUNT] = {
-        [SPELLING_ONE_SOURCE] = {1, 1, "has the list source_addresses, not source_address"},
-        [SPELLING_SOURCE_LIST] = {2, 4, "has one source_address, not source_addresses"},
-        [SPELLING_PAIRED] = {3, 4, "has no width, so Paired64 needs version 3 or 4"},
-        [SPELLING_OBJECT] = {1, 3, "has destinations as [tile, address] pairs, not objects"},
-        [SPELLING_PAIR] = {4, 4, "has destinations as objects, not [tile, address] pairs"},
-    };
-    return (version >= versions[spelling].first && version <= versions[spelling].last) ||
-           error_set(error, ERROR_INPUT, "schema_version %u %s", version,
-                     versions[spelling].otherwise);
-}

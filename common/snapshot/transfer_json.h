@@ -26,6 +26,4 @@ struct scanned_transfer {
 /* Checks only form and types. `max_iterations` is at most MAX_ITERATIONS. */
 bool scan_transfer(struct scan *scan, size_t max_iterations, struct scanned_transfer *transfer);
 
-bool spelling_check(enum spelling spelling, uint32_t version, struct error *error);
-
 #endif
