@@ -51,7 +51,7 @@ have-packages:
 	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || \
 	    { echo "Some libraries are missing. 'make deps' installs them." >&2; exit 1; }
 
-$(BUILD)/%.o: %.c | have-packages
+$(BUILD)/%.o: %.c Makefile | have-packages
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
