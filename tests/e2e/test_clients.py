@@ -34,10 +34,11 @@ class Sharing(TestCase):
 
     def test_a_phase_goes_on_for_the_job_that_still_wants_it(self):
         daemon = self.daemon()
-        file = self.generate("hot-sender", "--transfers", "60000")
+        file = self.generate("mlp", "--tiles", "128")
         first, second = Wire(daemon), Wire(daemon)
         first.submit(file.read_bytes(), effort="max")
         second.submit(file.read_bytes(), effort="max")
+        wait_until(lambda: all(job["phasesRead"] for job in daemon.status()["running"]))
         first.close()
         self.assertEqual([table[16:] for table in second.results()[0]],
                          fingerprints(self.local(file, "--effort", "max")))
