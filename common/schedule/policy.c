@@ -1,26 +1,32 @@
 /* The policy table. `--untuned` gives every class the default entry, to measure the others by. */
 #include "common/schedule/policy.h"
 
-enum class {
+enum component_class {
     CLASS_DEFAULT,
     CLASS_SMALL_UNICAST,
     CLASS_UNICAST,
     CLASS_HALF_DUPLEX_UNICAST,
     CLASS_MULTICAST,
     CLASS_HALF_DUPLEX_MULTICAST,
+    CLASS_MIXED,
     CLASSES,
 };
 
-enum { SMALL_STREAMS = 32 };
+enum { SMALL_STREAMS = 32, MANY_MESSAGES = 6 };
 
-static enum class classify(const struct component *component) {
-    if (component->dependent || component->stream_count == 1) return CLASS_DEFAULT;
-    if (component->multicast) return component->contested ? CLASS_HALF_DUPLEX_MULTICAST
-                                                          : CLASS_MULTICAST;
-    if (component->contested) return CLASS_HALF_DUPLEX_UNICAST;
+static enum component_class classify(const struct component *component)
+{
+    if (component->dependent || component->stream_count == 1)
+        return CLASS_DEFAULT;
+    if (component->multicast && component->unicast_count > component->tile_count / 2)
+        return CLASS_MIXED;
+    if (component->multicast)
+        return component->contested ? CLASS_HALF_DUPLEX_MULTICAST : CLASS_MULTICAST;
+    if (component->contested)
+        return CLASS_HALF_DUPLEX_UNICAST;
     /* A few streams of many messages each are often interleaved, which the open shop cannot see. */
     bool small = component->stream_count <= SMALL_STREAMS &&
-                 component->receive_count >= 6 * component->stream_count;
+                 component->receive_count >= MANY_MESSAGES * component->stream_count;
     return small ? CLASS_SMALL_UNICAST : CLASS_UNICAST;
 }
 
@@ -28,6 +34,7 @@ static enum class classify(const struct component *component) {
 #define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}}
 #define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}}
 #define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}}
+#define MIXED(price, ...)       {&strategy_mixed, {.word_price = (price), .reach = 256, __VA_ARGS__}}
 #define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}}
 #define WIDE_FIRST(price, ...)  FAMILIES(price, .reversed = false, __VA_ARGS__)
 #define WIDE_LAST(price, ...)   FAMILIES(price, .reversed = true, __VA_ARGS__)
@@ -74,6 +81,13 @@ static const struct recipe recipes[CLASSES][AIMS] = {
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
+    },
+    [CLASS_MIXED] = {
+        [AIM_FAST]    = {3,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8)}},
+        [AIM_DEFAULT] = {6,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(1, UP), MIXED(1, .reversed = true)}},
+        [AIM_MAX]     = {64,  {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(0.5F, UP), STAGGER(0),
+                               MIXED(1, .reversed = true), WIDE_FIRST(1, .retries = 7)}},
+        [AIM_SIZE]    = {3,   {MIXED(2,), MIXED(64,), WIDE_FIRST(8192,)}},
     },
 };
 

@@ -58,6 +58,7 @@ struct component {
     const uint16_t *tiles; /* that send, lend a lane or receive */
     uint32_t tile_count;
     uint32_t receive_count; /* if no piece is cut */
+    uint32_t unicast_count; /* of its streams, those that are plain unicasts */
     bool multicast, contested, dependent;
 };
 
@@ -75,6 +76,11 @@ struct problem {
 static inline int32_t piece_items(const struct stream *stream, const struct piece *piece)
 {
     return piece->words >> stream->paired;
+}
+
+static inline bool is_plain_unicast(const struct stream *stream)
+{
+    return stream->receiver_count == 1 && !stream->partial;
 }
 
 /* P - S */

@@ -3,7 +3,17 @@
 #include <string.h>
 
 #include "common/base/random.h"
+#include "common/schedule/ports.h"
 #include "common/schedule/row.h"
+
+/* On the tile's own clock. A change of mode, and R7, are left to placement. */
+static int32_t first_free(const struct attempt *attempt, uint32_t tile, enum side side)
+{
+    if (!attempt->after)
+        return side == RECEIVING; /* R3 */
+    const struct tile_ports *ports = &attempt->after->tiles[tile];
+    return side == SENDING ? ports->send_free : ports->receive_free;
+}
 
 static uint16_t port_number(struct shop *shop, uint16_t *numbers, uint32_t tile, enum side side)
 {
@@ -15,7 +25,8 @@ static uint16_t port_number(struct shop *shop, uint16_t *numbers, uint32_t tile,
     int shift = 2 * site.line + 4 * site.column;
     *number = (uint16_t)shop->port_count++;
     struct port *port = &shop->ports[*number];
-    *port = (struct port){.turn = NONE,
+    *port = (struct port){.free = first_free(shop->attempt, tile, side),
+                          .turn = NONE,
                           .twin = *number,
                           .shift = (int16_t)shift,
                           .side = (uint8_t)side,
@@ -64,7 +75,8 @@ static void set_clocks(struct shop *shop)
         int32_t tail = port->side == SENDING ? port->deadline / (int32_t)port->link_count
                                              : port->lag + SETTLE_CYCLES;
         port->shift = (int16_t)(port->shift - (port->side == RECEIVING ? mean : 0));
-        port->free = port->blocked = port->shift + (port->side == RECEIVING);
+        port->free += port->shift;
+        port->blocked = port->free;
         port->deadline = shop->attempt->target - tail + port->shift;
     }
 }

@@ -40,6 +40,7 @@ struct tuning {
 struct attempt {
     const struct problem *problem;
     const struct component *component;
+    const struct ports *after; /* open shop: what has gone before, or NULL */
     struct tuning tuning;
     int32_t target;      /* a horizon that need not be beaten */
     int32_t good_enough; /* and one that is not worth further passes */
@@ -55,6 +56,7 @@ struct strategy {
 extern const struct strategy strategy_list;      /* any component */
 extern const struct strategy strategy_families;  /* any without dependencies */
 extern const struct strategy strategy_stagger;   /* likewise; it may give up */
+extern const struct strategy strategy_mixed;     /* both kinds, without dependencies */
 extern const struct strategy strategy_open_shop; /* unicasts without dependencies */
 
 static inline void draft_add(struct work *work, struct draft *draft, uint32_t stream, int32_t items)

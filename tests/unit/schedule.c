@@ -113,6 +113,23 @@ START_TEST(multicasts_that_block_each_other_need_no_second_round)
 }
 END_TEST
 
+START_TEST(a_shuffle_fills_in_behind_multicasts)
+{
+    enum { TILES = 64, GROUP = 8, PEERS = 9, WIDE = 2000 };
+    struct phase_builder builder = {.tile_count = TILES};
+    for (uint32_t i = 0; i < TILES * PEERS; i++)
+        add_unicast(&builder, i / PEERS, 0x50000, (i / PEERS + 1 + i % PEERS * 7) % TILES,
+                    0x80000 + i % PEERS * 0x1000, 100 + i % PEERS * 83);
+    for (uint32_t first = 0; first < TILES; first += GROUP)
+        add_multicast(&builder, (first + GROUP) % TILES, 0x50000, first, 1, GROUP, 0xa0000, WIDE);
+    struct phase *phase = finished_phase(&builder);
+    struct summary summary = schedule(phase, usual);
+    ck_assert_uint_le(summary.horizon, summary.figures.lower_bound * 102 / 100);
+    ck_assert_str_eq(summary.figures.strategy, "mixed");
+    phase_release(phase);
+}
+END_TEST
+
 /* Each tile lacks only itself, and the odd lengths leave a word over. */
 START_TEST(pairing_splits_off_a_receiver_and_a_word)
 {
@@ -219,7 +236,7 @@ static void add_fingerprints(struct hash *sum, const struct phase *phase)
 /* Cached rows are found by the scheduler's version, so it must change whenever they would. */
 START_TEST(rows_change_only_with_the_scheduler_version)
 {
-    static const uint64_t golden[] = {[1] = 0x7807e711e93468e9};
+    static const uint64_t golden[] = {[1] = 0x63f5fcbddb0b437};
     static const char *const names[] = {"mlp", "vit"};
     struct hash sum = {0};
     for (size_t n = 0; n < COUNT_OF(names); n++) {
@@ -246,7 +263,7 @@ int main(void)
     return RUN_TESTS(
         "schedule", model_like_phases_end_within_a_percent_of_the_bound,
         copies_fill_the_silences_of_an_all_gather,
-        multicasts_that_block_each_other_need_no_second_round,
+        multicasts_that_block_each_other_need_no_second_round, a_shuffle_fills_in_behind_multicasts,
         pairing_splits_off_a_receiver_and_a_word, interleaved_streams_are_received_in_address_order,
         the_horizon_may_come_near_its_limit_and_not_pass_it, a_cancelled_search_says_so,
         phases_of_one_shape_get_one_plan, rows_change_only_with_the_scheduler_version);
