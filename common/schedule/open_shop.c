@@ -30,13 +30,13 @@ struct temper {
     int32_t eagerness; /* how long a port that is passed over is expected to idle */
     float softness;    /* the slack at which an idle cycle costs a quarter */
     float optimism;    /* what a path may hope to gain further on */
-    float noise;
+    float noise;       /* the most that chance takes off a job's cost */
 };
 
 static struct temper choose_temper(uint64_t seed)
 {
     if (!seed)
-        return (struct temper){48, 20, 30, 0, 0};
+        return (struct temper){.window = 48, .eagerness = 20, .softness = 30};
     uint64_t random = seed;
     struct temper temper;
     temper.window = 24 + (int32_t)random_below(&random, 64);
@@ -55,8 +55,8 @@ struct node {
     uint32_t port;
     int32_t free, load; /* as they would be after the cut */
     int32_t resume;     /* when its old job could go on */
-    float spent;
-    float cost; /* of the path, less this port's strain if nothing changed */
+    float spent;        /* the cost of the path so far */
+    float cost;         /* that, less this port's strain if it were to go on at once */
 };
 
 /* How a path ends: its last port starts a job, or waits. */
@@ -77,8 +77,8 @@ struct dispatcher {
     struct temper temper;
     uint64_t random;
     float word_price;
-    float thrift;
-    uint32_t node_count;
+    float thrift;                  /* the gain that it takes to justify a look at one more node */
+    uint32_t node_count, expanded; /* the first `expanded` have had their cuts considered */
     struct ending best;
     struct node nodes[MOST_NODES];
 };
@@ -256,6 +256,28 @@ static void follow_path(struct dispatcher *d)
         start_job(d, d->best.job);
 }
 
+/* The more there is to gain, the longer it looks. */
+static bool worth_looking_on(const struct dispatcher *d, uint32_t seen)
+{
+    return d->best.cost - UNDO_COST + d->temper.optimism - d->thrift * (float)seen > 0;
+}
+
+/* Of the nodes from `place` on, making more if there are none. False if there can be no more. */
+static bool bring_cheapest_to(struct dispatcher *d, uint32_t place)
+{
+    while (place == d->node_count && d->expanded < place)
+        consider_cuts(d, d->expanded++);
+    if (place == d->node_count)
+        return false;
+    uint32_t cheapest = place;
+    for (uint32_t i = place + 1; i < d->node_count; i++)
+        cheapest = d->nodes[i].spent < d->nodes[cheapest].spent ? i : cheapest;
+    struct node other = d->nodes[place];
+    d->nodes[place] = d->nodes[cheapest];
+    d->nodes[cheapest] = other;
+    return true;
+}
+
 static void serve(struct dispatcher *d, uint32_t index)
 {
     const struct port *port = &d->shop.ports[index];
@@ -268,25 +290,12 @@ static void serve(struct dispatcher *d, uint32_t index)
         .cost = -strain(d, latest_start(&d->shop, port, port->load) - port->free),
     };
     d->node_count = 1;
+    d->expanded = 0;
     d->best = (struct ending){.job = NONE, .cost = INFINITY};
-    uint32_t expanded = 0;
-    for (uint32_t n = 0;;) {
-        consider_endings(d, n++);
-        /* The more there is to gain, the longer it looks. */
-        float enough = d->best.cost - UNDO_COST + d->temper.optimism - d->thrift * (float)n;
-        if (enough <= 0)
-            break;
-        while (n == d->node_count && expanded < n)
-            consider_cuts(d, expanded++);
-        if (n == d->node_count)
-            break;
-        uint32_t pick = n;
-        for (uint32_t i = n + 1; i < d->node_count; i++)
-            pick = d->nodes[i].spent < d->nodes[pick].spent ? i : pick;
-        struct node first = d->nodes[n];
-        d->nodes[n] = d->nodes[pick];
-        d->nodes[pick] = first;
-    }
+    uint32_t seen = 0;
+    do
+        consider_endings(d, seen++);
+    while (worth_looking_on(d, seen) && bring_cheapest_to(d, seen));
     follow_path(d);
 }
 
@@ -302,7 +311,7 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     d->temper = choose_temper(attempt->seed);
     d->random = attempt->seed;
     d->word_price = attempt->tuning.word_price;
-    d->thrift = 16.0f / (float)attempt->tuning.reach;
+    d->thrift = 16.0F / (float)attempt->tuning.reach;
     for (uint32_t p = 0; p < d->shop.port_count; p++)
         wake_at(d, p, d->shop.ports[p].free);
     for (struct event event; heap_pop(&d->events, &event);) {

@@ -9,7 +9,7 @@
 #include "common/base/util.h"
 
 enum {
-    ROUND_SIZE = 8,     /* attempts, once a search is past its first few */
+    ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
     TASK_STREAMS = 256, /* small attempts share a task, up to this many streams */
     MOST_LATENESS = 1 << 20,
     PLACING_STEPS = 3,  /* for each receive */
@@ -27,7 +27,7 @@ struct standing {
     LIST(struct result) results;
     struct result *chosen; /* for the finding */
     int32_t horizon;       /* the least */
-    int32_t lateness;
+    int32_t lateness;      /* all that placement has added to its drafts */
     uint32_t attempts, most_attempts;
 };
 
@@ -39,10 +39,10 @@ struct search {
     LIST(uint32_t) task_starts; /* into the round */
     int32_t target, goal;       /* the bound, and what is near enough to it for now */
     uint64_t *order;            /* room to sort the components */
-    uint64_t steps, allowance;
-    uint64_t placed; /* the steps that placing its findings has taken */
+    uint64_t steps, allowance;  /* taken so far; allowed for retries */
+    uint64_t placed;            /* the steps that placing its findings has taken */
     uint32_t revisions;
-    int32_t best_placed;
+    int32_t best_placed; /* the least horizon that placement has given */
     struct finding finding;
 };
 
