@@ -34,14 +34,14 @@ class Sharing(TestCase):
 
     def test_a_phase_goes_on_for_the_job_that_still_wants_it(self):
         daemon = self.daemon()
-        file = self.generate("mlp", "--tiles", "128")
+        file = self.generate("mlp", "--tiles", "384")
         first, second = Wire(daemon), Wire(daemon)
-        first.submit(file.read_bytes(), effort="max")
-        second.submit(file.read_bytes(), effort="max")
+        first.submit(file.read_bytes())
+        second.submit(file.read_bytes())
         wait_until(lambda: all(job["phasesRead"] for job in daemon.status()["running"]))
         first.close()
         self.assertEqual([table[16:] for table in second.results()[0]],
-                         fingerprints(self.local(file, "--effort", "max")))
+                         fingerprints(self.local(file)))
 
     def test_a_small_job_does_not_wait_for_a_large_ones_queue(self):
         daemon = self.daemon("--workers", "1")

@@ -60,7 +60,7 @@ class Sharing(FarmCase):
 
     def test_a_read_only_daemon_writes_nothing(self):
         reader = self.builder("--remote-read-only")
-        reader.submit(self.generate("mlp", "--tiles", "64"), "--effort", "max", "--label", "a=b")
+        reader.submit(self.generate("mlp", "--tiles", "64"), "--label", "a=b")
         self.assertIn("read-only", reader.ctl("flush", "--remote", status=1).stderr)
         reader.restart()
         self.assertNotRegex(self.redis("INFO", "commandstats"), b"cmdstat_(set|eval|unlink):")
@@ -176,8 +176,8 @@ class Faults(FarmCase):
 
 class Leases(FarmCase):
     def costly(self):
-        self.file = self.generate("mlp", "--tiles", "64")
-        return [self.file, "--effort", "max"]
+        """A job of four phases, all but the first large enough for a lease."""
+        return [self.generate("mlp", "--tiles", "320", "--transfers", "8000")]
 
     def lease_for(self, job):
         """The name of the lease on a job's one phase, which the remote then knows nothing of."""
@@ -190,11 +190,11 @@ class Leases(FarmCase):
         return key.replace(b":plan:", b":lease:"), key, plan
 
     def test_three_daemons_compute_each_phase_once(self):
-        job = self.costly()
+        job = [*self.costly(), "--phase=1", "--phase=2", "--phase=3"]
         daemons = [self.builder("--workers", "1", "--remote-lease", "1m") for _ in range(3)]
         clients = [daemon.spawn("submit", *job) for daemon in daemons]
         reports = [self.finish(client)[0] for client in clients]
-        self.assertEqual(sum(column(report, "reused").count("false") for report in reports), 4)
+        self.assertEqual(sum(column(report, "reused").count("false") for report in reports), 3)
         self.assertEqual([fingerprints(report) for report in reports],
                          [fingerprints(self.local(*job))] * 3)
         wait_until(lambda: not self.redis.keys("*:lease:*"))
