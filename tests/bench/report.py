@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-OPENINGS = 3
+OPENINGS, ZOOMS = 3, 20
 # Gives the milliseconds from the start of navigation until the timeline has been painted.
 UNTIL_DRAWN = """(async () => {
   const frame = () => new Promise(requestAnimationFrame);
@@ -17,33 +17,39 @@ UNTIL_DRAWN = """(async () => {
   await frame();
   return performance.now();
 })()"""
-# Gives the milliseconds of each of several frames that zoom.
-ZOOM_FRAMES = """(async () => {
-  const times = [];
-  for (let i = 0; i < 21; i++) {
-    const start = performance.now();
-    document.getElementById(i % 2 ? 'zoom-out' : 'zoom-in').click();
+# Gives the milliseconds that the zooms take, a frame each.
+ZOOM = """(async () => {
+  const start = performance.now();
+  for (let i = 0; i < %d; i++) {
+    document.getElementById(i & 1 ? 'zoom-out' : 'zoom-in').click();
     await new Promise(requestAnimationFrame);
-    times.push(performance.now() - start);
   }
-  return times;
-})()"""
+  return performance.now() - start;
+})()""" % ZOOMS
 
 
-def time_opening(browser: Any, url: str) -> float:
-    browser.open(url)
-    return float(browser.evaluate(UNTIL_DRAWN))
+def time_script(browser: Any, script: str, url: str = "") -> tuple[float, float]:
+    """The milliseconds that the script gives, and the CPU time of the whole browser meanwhile."""
+    if url:
+        browser.open("about:blank")
+    before = browser.cpu_seconds()
+    if url:
+        browser.call("Page.navigate", url=url)
+    wall = browser.evaluate(script)
+    after = browser.cpu_seconds()
+    return wall, 1000 * sum(seconds - before.get(pid, 0) for pid, seconds in after.items())
 
 
 def measure(browser: Any, page: Path) -> None:
     print(f"page: {page.stat().st_size / 1e6:.1f} MB")
-    time_opening(browser, page.as_uri())
+    time_script(browser, UNTIL_DRAWN, page.as_uri())
     for phase, transfers, *_ in browser.cells("#phases"):
         url = f"{page.as_uri()}#phase={phase}"
-        opening = statistics.median(time_opening(browser, url) for _ in range(OPENINGS))
-        frame = statistics.median(browser.evaluate(ZOOM_FRAMES))
-        print(f"phase {phase}, {transfers} transfers: drawn after {opening:.0f} ms; "
-              f"a zoom takes {frame:.0f} ms")
+        openings = [time_script(browser, UNTIL_DRAWN, url) for _ in range(OPENINGS)]
+        wall, cpu = map(statistics.median, zip(*openings))
+        zoom_wall, zoom_cpu = (time / ZOOMS for time in time_script(browser, ZOOM))
+        print(f"phase {phase}, {transfers} transfers: drawn after {wall:.0f} ms ({cpu:.0f} of CPU);"
+              f" a zoom takes {zoom_wall:.0f} ms ({zoom_cpu:.0f} of CPU)")
 
 
 def main() -> None:

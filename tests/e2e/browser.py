@@ -83,6 +83,13 @@ class Browser:
         self.call("Page.navigate", url="about:blank")
         self.call("Page.navigate", url=url)
 
+    def cpu_seconds(self):
+        """By process id, for each of the browser's processes."""
+        session, self.session = self.session, {}
+        processes = self.call("SystemInfo.getProcessInfo")["processInfo"]
+        self.session = session
+        return {process["id"]: process["cpuTime"] for process in processes}
+
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
