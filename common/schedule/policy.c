@@ -31,13 +31,15 @@ static enum component_class classify(const struct component *component)
 }
 
 // clang-format off
-#define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}}
-#define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}}
-#define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}}
-#define MIXED(price, ...)       {&strategy_mixed, {.word_price = (price), .reach = 256, __VA_ARGS__}}
-#define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}}
+#define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}, false}
+#define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}, false}
+#define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}, false}
+#define MIXED(price, ...)       {&strategy_mixed, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
+#define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
 #define WIDE_FIRST(price, ...)  FAMILIES(price, .reversed = false, __VA_ARGS__)
 #define WIDE_LAST(price, ...)   FAMILIES(price, .reversed = true, __VA_ARGS__)
+#define OR_GREEDY               {&strategy_list, {.reach = 8}, true}
+#define OR_STAGGER              {&strategy_stagger, {.word_price = 2, .reach = 256}, true}
 #define UP                      .sweep = SWEEP_UP
 #define DOWN                    .sweep = SWEEP_DOWN
 
@@ -69,7 +71,7 @@ static const struct recipe recipes[CLASSES][AIMS] = {
     [CLASS_MULTICAST] = {
         [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(0, UP), GREEDY(8)}},
         [AIM_DEFAULT] = {5,   {WIDE_LAST(2,), WIDE_LAST(2, UP), WIDE_LAST(2, DOWN),
-                               WIDE_FIRST(1, .retries = 3), GREEDY(8)}},
+                               WIDE_FIRST(1, .retries = 3), OR_GREEDY}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
@@ -77,14 +79,14 @@ static const struct recipe recipes[CLASSES][AIMS] = {
     [CLASS_HALF_DUPLEX_MULTICAST] = {
         [AIM_FAST]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), GREEDY(8), STAGGER(0)}},
         [AIM_DEFAULT] = {6,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
-                               STAGGER(2), GREEDY(8), WIDE_LAST(2, DOWN)}},
+                               WIDE_LAST(2, DOWN), OR_STAGGER, OR_GREEDY}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
     },
     [CLASS_MIXED] = {
         [AIM_FAST]    = {3,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8)}},
-        [AIM_DEFAULT] = {6,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(1, UP), MIXED(1, .reversed = true)}},
+        [AIM_DEFAULT] = {5,   {MIXED(2,), MIXED(1, UP), WIDE_LAST(2,), OR_GREEDY, MIXED(1, .reversed = true)}},
         [AIM_MAX]     = {64,  {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(0.5F, UP), STAGGER(0),
                                MIXED(1, .reversed = true), WIDE_FIRST(1, .retries = 7)}},
         [AIM_SIZE]    = {3,   {MIXED(2,), MIXED(64,), WIDE_FIRST(8192,)}},

@@ -10,6 +10,7 @@ enum aim { AIM_FAST, AIM_DEFAULT, AIM_MAX, AIM_SIZE, AIMS };
 struct candidate {
     const struct strategy *strategy;
     struct tuning tuning;
+    bool last_resort; /* worth trying only on a component that is still far from the bound */
 };
 
 enum { MOST_CANDIDATES = 8 };

@@ -11,6 +11,7 @@
 enum {
     ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
     TASK_STREAMS = 256, /* small attempts share a task, up to this many streams */
+    FAR = 64,           /* from the bound, as a divisor of it */
     MOST_LATENESS = 1 << 20,
     PLACING_STEPS = 3,  /* for each receive */
     HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
@@ -60,6 +61,11 @@ static void make_attempt(struct work *work, const struct search *search, struct 
     const struct recipe *recipe = search->standings[result->component].recipe;
     uint32_t count = candidate_count(recipe);
     const struct candidate *candidate = &recipe->candidates[result->number % count];
+    if (candidate->last_resort &&
+        search->standings[result->component].horizon - search->target < search->target / FAR) {
+        result->draft.horizon = INT32_MAX;
+        return;
+    }
     struct attempt attempt = {
         .problem = request->problem,
         .component = &request->problem->components[result->component],
