@@ -75,7 +75,7 @@ const void *plan_bytes(const struct plan *plan, size_t *size);
 struct plan *plan_load(const void *bytes, size_t size, const struct phase *phase,
                        struct error *error);
 
-/* The phase with a transfer for each of the plan's messages, at the width that it chose. */
+/* The phase as the plan sends it: at the widths that it chose, and split as those needed. */
 struct phase *plan_selected_phase(const struct plan *plan, const struct phase *phase,
                                   struct error *error);
 
