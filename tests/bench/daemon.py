@@ -77,9 +77,9 @@ class Bench:
         return self.arguments.model or self.generate("model.json", "vit")
 
     def many_phases(self) -> str:
-        """Twenty-four different phases."""
-        phases = [phase for seed in range(6) for phase in json.loads(Path(self.generate(
-            "part.json", "mlp", "--tiles", "512", "--seed", str(seed))).read_text())["phases"]]
+        """Ninety-six phases, so that the last to end is a small share of the job."""
+        phases = [phase for seed in range(24) for phase in json.loads(Path(self.generate(
+            "part.json", "mlp", "--tiles", "256", "--seed", str(seed))).read_text())["phases"]]
         head = json.loads((self.folder / "part.json").read_text())
         head["phases"] = [{**phase, "phase": index} for index, phase in enumerate(phases)]
         (self.folder / "many.json").write_text(json.dumps(head))
@@ -176,7 +176,7 @@ def together(bench: Bench, redis: Path) -> Iterator[Line]:
         rounds.append([one, 1000 * (time.perf_counter() - start)])
         assert all(fingerprints(json.loads(report)) == fingerprints(expected) for report in reports)
     one, both = quickest(rounds)
-    yield "24 phases at `max`, one worker each: a daemon alone, the later of two", \
+    yield "96 phases at `max`, one worker each: a daemon alone, the later of two", \
         f"{one:.0f} ms, {both:.0f} ms ({one / both:.2f} times as fast)"
 
 
