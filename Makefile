@@ -29,15 +29,16 @@ override LDLIBS := $(LDLIBS) $(call package_flags,--libs $(PACKAGES)) -lm
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
-COMMON_OBJECTS := $(call objects,$(wildcard common/*/*.c))
-PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
-DAEMON_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard daemon/*.c daemon/*/*.c)))
-CLIENT_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard client/*.c client/*/*.c)))
-SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
+objects_in = $(call objects,$(filter-out %/main.c,$(sort $(shell find $(1) -name '*.c'))))
+
+COMMON_OBJECTS := $(call objects_in,common)
+PROTO_OBJECTS := $(call objects_in,proto)
+DAEMON_OBJECTS := $(call objects_in,daemon)
+CLIENT_OBJECTS := $(call objects_in,client)
+SUPPORT_OBJECTS := $(call objects_in,tests/support)
 CORE := $(BUILD)/libproto.a $(BUILD)/libcommon.a
 
-PROGRAMS := $(if $(wildcard daemon/main.c),$(BUILD)/xschedd) \
-            $(if $(wildcard client/main.c),$(BUILD)/xschedctl)
+PROGRAMS := $(BUILD)/xschedd $(BUILD)/xschedctl
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 UNIT_RUNS := $(patsubst tests/unit/%.c,unit-%,$(wildcard tests/unit/*.c))
 E2E_RUNS := $(patsubst tests/e2e/test_%.py,e2e-%,$(wildcard tests/e2e/test_*.py))
@@ -94,4 +95,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(wildcard mk/*.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(shell find $(addprefix $(BUILD)/,client common daemon proto tests) -name '*.d' 2>/dev/null)

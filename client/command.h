@@ -49,10 +49,6 @@ struct command {
     enum exit_status (*run)(struct invocation *call);
 };
 
-#define COMMAND(name) extern const struct command name##_command;
-#include "client/commands.def"
-#undef COMMAND
-
 /*
  * The next flag's id, or FLAG_END. Every command calls it until the end. It deals with --help,
  * --socket, unknown flags and a wrong number of operands itself. Like the three functions below,

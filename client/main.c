@@ -6,6 +6,10 @@
 #include "client/command.h"
 #include "common/schedule/schedule.h"
 
+#define COMMAND(name) extern const struct command name##_command;
+#include "client/commands.def"
+#undef COMMAND
+
 static const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
 #include "client/commands.def"
