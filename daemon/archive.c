@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/farm/parcel.h"
-#include "daemon/peer.h"
+#include "daemon/handlers.h"
 
 enum { BATCH_PARCELS = 256, BATCH_BYTES = 4 << 20 };
 

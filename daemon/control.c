@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "daemon/farm/farm.h"
+#include "daemon/handlers.h"
 #include "daemon/log.h"
-#include "daemon/peer.h"
 
 struct get {
     uint64_t fingerprint;
@@ -44,6 +44,7 @@ static void release_get(struct peer *peer)
 const struct handler get_handler = {
     .type = "get",
     .state_size = sizeof(struct get),
+    .logs_own_errors = true,
     .start = start_get,
     .errand = find_table,
     .advance = send_table,

@@ -3,13 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/util.h"
 #include "daemon/peer.h"
-
-static const struct handler *const handlers[] = {
-    &submit_handler, &get_handler,    &status_handler, &flush_handler,
-    &stop_handler,   &export_handler, &import_handler,
-};
 
 bool peer_may(const struct peer *peer, const char *action, struct error *error)
 {
@@ -29,7 +23,8 @@ static bool greet(struct peer *peer, const json_t *message, struct error *error)
 
 static bool start_request(struct peer *peer, json_t *request, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+    const struct handler *const *handlers = peer->server->handlers;
+    for (size_t i = 0; handlers[i]; i++) {
         if (!message_is(request, handlers[i]->type))
             continue;
         peer->state = calloc(1, handlers[i]->state_size + 1);

@@ -8,6 +8,7 @@
 
 #include "daemon/detach.h"
 #include "daemon/farm/farm.h"
+#include "daemon/handlers.h"
 #include "daemon/log.h"
 #include "daemon/server.h"
 
@@ -112,8 +113,12 @@ static int run(struct server *server, const struct command_line *line)
 
 int main(int argc, char **argv)
 {
+    static const struct handler *const handlers[] = {
+        &submit_handler, &get_handler,    &status_handler, &flush_handler,
+        &stop_handler,   &export_handler, &import_handler, NULL,
+    };
     static struct command_line line;
-    static struct server server = {.command_line = &line};
+    static struct server server = {.command_line = &line, .handlers = handlers};
     prepare_process();
     command_line_parse(&line, argc, argv);
     int status = run(&server, &line);

@@ -60,7 +60,7 @@ static void fail(struct peer *peer, const struct error *error)
     if (peer->stage != PEER_SERVING)
         return;
     peer->failure = *error;
-    if (peer->handler != &submit_handler && peer->handler != &get_handler)
+    if (!peer->handler || !peer->handler->logs_own_errors)
         log_line("process %ld of user %ld: %s", (long)peer->pid, (long)peer->uid, error->message);
     peer->stage = PEER_DRAINING;
     peer->waiting_since_ms = uv_now(&peer->server->loop);

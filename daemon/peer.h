@@ -19,6 +19,7 @@ struct peer;
 struct handler {
     const char *type;
     size_t state_size; /* of peer->state, which starts zeroed */
+    bool logs_own_errors;
     bool (*start)(struct peer *peer, json_t *request, struct error *error);
 
     /* While `hungry`: a message, data that none announced, and what peer_expect() collected. */
@@ -34,9 +35,6 @@ struct handler {
 
     void (*release)(struct peer *peer); /* however the request ended, even if `start` failed */
 };
-
-extern const struct handler submit_handler, get_handler, status_handler, flush_handler,
-    stop_handler, export_handler, import_handler;
 
 enum peer_stage {
     PEER_SERVING,
@@ -101,8 +99,5 @@ bool peer_may(const struct peer *peer, const char *action, struct error *error);
 /* In dispatch.c: hands a frame to the handler, or starts a request with it. */
 bool peer_dispatch(struct peer *peer, const struct frame *frame, struct error *error);
 void peer_end_request(struct peer *peer);
-
-/* The running job's line in `status`. */
-json_t *submit_describe(struct peer *peer);
 
 #endif

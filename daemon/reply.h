@@ -2,7 +2,7 @@
 #ifndef XSCHED_DAEMON_REPLY_H
 #define XSCHED_DAEMON_REPLY_H
 
-#include "daemon/peer.h"
+#include "daemon/handlers.h"
 
 struct reply {
     struct job_outcome *outcome;

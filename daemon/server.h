@@ -26,6 +26,7 @@ struct chores {
 
 struct server {
     const struct command_line *command_line;
+    const struct handler *const *handlers; /* ends with NULL */
     struct settings settings; /* the loop's; other threads may read those that need a restart */
     struct premises premises;
     struct statistics statistics;

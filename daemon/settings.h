@@ -7,12 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/snapshot/limits.h"
-
-struct remote_settings {
-    char url[PATH_MAX], prefix[PATH_MAX], password_file[PATH_MAX];
-    uint64_t read_only;
-    uint64_t expiry_ms, connect_timeout_ms, timeout_ms, lease_ms;
-};
+#include "daemon/farm/address.h"
 
 struct label_limits {
     uint64_t keys, values;

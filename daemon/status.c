@@ -3,8 +3,8 @@
 
 #include "daemon/farm/address.h"
 #include "daemon/farm/farm.h"
+#include "daemon/handlers.h"
 #include "daemon/labels.h"
-#include "daemon/peer.h"
 
 struct status {
     char by[MAX_NAME_LENGTH + 1];

@@ -236,6 +236,7 @@ json_t *submit_describe(struct peer *peer)
 const struct handler submit_handler = {
     .type = "submit",
     .state_size = sizeof(struct submit),
+    .logs_own_errors = true,
     .start = start,
     .take_message = take_message,
     .take_data = take_data,

@@ -12,6 +12,12 @@
 /* Longer streams are broken up, so that a start plus a length never overflows. */
 enum { MAX_STREAM_ITEMS = 1 << 20 };
 
+/*
+ * A sendpicp must sit at an even offset (R1), and gets there by the splitting of an earlier
+ * instruction. One of two cycles or more is always there on a tile whose messages are this long.
+ */
+enum { ROOMY_ITEMS = 6 };
+
 /* All or part of a transfer's length. */
 struct piece {
     uint32_t transfer;

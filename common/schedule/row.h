@@ -5,12 +5,6 @@
 #include "common/schedule/plan.h"
 #include "common/schedule/work.h"
 
-/*
- * A sendpicp must sit at an even offset (R1), and gets there by the splitting of an earlier
- * instruction. One of two cycles or more is always there on a tile whose messages are this long.
- */
-enum { ROOMY_ITEMS = 6 };
-
 struct row_send {
     int32_t start;
     uint32_t item; /* the first one's address, divided by its size */

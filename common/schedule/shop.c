@@ -4,7 +4,6 @@
 
 #include "common/base/random.h"
 #include "common/schedule/ports.h"
-#include "common/schedule/row.h"
 
 /* On the tile's own clock. A change of mode, and R7, are left to placement. */
 static int32_t first_free(const struct attempt *attempt, uint32_t tile, enum side side)

@@ -2,7 +2,16 @@
 #ifndef XSCHED_DAEMON_ADDRESS_H
 #define XSCHED_DAEMON_ADDRESS_H
 
+#include <limits.h>
+#include <stdint.h>
+
 #include "common/base/error.h"
+
+struct remote_settings {
+    char url[PATH_MAX], prefix[PATH_MAX], password_file[PATH_MAX];
+    uint64_t read_only;
+    uint64_t expiry_ms, connect_timeout_ms, timeout_ms, lease_ms;
+};
 
 /* Of the key prefix, and of a label's key. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"

@@ -5,7 +5,6 @@
 #include <hiredis/hiredis.h>
 
 #include "daemon/farm/address.h"
-#include "daemon/settings.h"
 
 /* Signed in, in its database, and with a time-out, without which hiredis would wait for ever. */
 redisContext *remote_dial(const struct remote_address *address,

@@ -11,7 +11,7 @@
 #include <hiredis/hiredis.h>
 
 #include "daemon/counters.h"
-#include "daemon/settings.h"
+#include "daemon/farm/address.h"
 
 enum remote_state {
     REMOTE_CONNECTING, /* for the first time */
