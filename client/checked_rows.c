@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "common/inspect/slack.h"
 #include "common/job/pool.h"
-#include "common/report/slack.h"
+#include "common/rows/rows_reader.h"
 #include "common/snapshot/reader.h"
 #include "common/snapshot/transform.h"
-#include "common/table/rows_reader.h"
 #include "common/verify/verify.h"
 
 struct held_table {

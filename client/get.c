@@ -4,7 +4,7 @@
 #include "client/command.h"
 #include "client/output.h"
 #include "client/request.h"
-#include "common/table/rows_writer.h"
+#include "common/rows/rows_writer.h"
 
 enum { FINGERPRINT_DIGITS = 16 };
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/base/array.h"
-#include "common/report/attribution.h"
+#include "common/inspect/attribution.h"
 
 /* In the order of COLUMNS in data.js. Tiles are the active ones; the rest go tile by tile. */
 enum column_name {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/util.h"
-#include "common/report/slack.h"
+#include "common/inspect/slack.h"
 #include "common/table/footprint.h"
 #include "common/verify/timeline.h"
 #include "proto/message.h"

@@ -3,12 +3,12 @@
 #include "client/output.h"
 #include "client/submission.h"
 #include "common/base/clock.h"
+#include "common/inspect/activities.h"
 #include "common/machine/geometry.h"
-#include "common/report/activities.h"
 #include "common/report/lines.h"
 #include "common/report/trace.h"
+#include "common/rows/rows_writer.h"
 #include "common/snapshot/writer.h"
-#include "common/table/rows_writer.h"
 #include "proto/message.h"
 
 enum {

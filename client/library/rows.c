@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/report/activities.h"
+#include "common/inspect/activities.h"
 
 static xsched_activity public_activity(const struct activity *activity)
 {

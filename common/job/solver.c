@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/report/slack.h"
+#include "common/inspect/slack.h"
 #include "common/verify/verify.h"
 
 /* These bits are in stored keys, so each keeps its meaning for good. */

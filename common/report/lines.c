@@ -6,9 +6,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
-#include "common/report/dump.h"
+#include "common/inspect/dump.h"
+#include "common/inspect/slack.h"
 #include "common/report/emitter.h"
-#include "common/report/slack.h"
 #include "common/report/trace.h"
 
 /* A text line stands alone, so it says again what its JSON object has said. */

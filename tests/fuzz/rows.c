@@ -1,5 +1,5 @@
 /* The reader of rows files, whose tables must be as sound as stored ones. */
-#include "common/table/rows_reader.h"
+#include "common/rows/rows_reader.h"
 #include "common/table/stored.h"
 #include "tests/fuzz/fuzz.h"
 

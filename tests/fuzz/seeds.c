@@ -1,10 +1,10 @@
 /* Writes valid inputs for each fuzz target, into the folder of its name in the current one. */
 #include <sys/stat.h>
 
+#include "common/rows/rows_writer.h"
 #include "common/schedule/schedule.h"
 #include "common/snapshot/canonical.h"
 #include "common/snapshot/writer.h"
-#include "common/table/rows_writer.h"
 #include "common/table/stored.h"
 #include "proto/job_messages.h"
 #include "proto/message.h"

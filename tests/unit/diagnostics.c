@@ -1,8 +1,8 @@
 /* The tile dump, and the attribution of messages that are not the snapshot's transfers. */
 #include <stdlib.h>
 
-#include "common/report/activities.h"
-#include "common/report/dump.h"
+#include "common/inspect/activities.h"
+#include "common/inspect/dump.h"
 #include "common/verify/verify.h"
 #include "tests/support/sketch.h"
 #include "tests/support/suite.h"

@@ -7,9 +7,9 @@
 
 #include "common/base/random.h"
 #include "common/base/util.h"
+#include "common/inspect/activities.h"
 #include "common/job/pool.h"
 #include "common/machine/geometry.h"
-#include "common/report/activities.h"
 #include "common/schedule/schedule.h"
 #include "common/verify/verify.h"
 #include "tests/support/random_phase.h"

@@ -1,8 +1,8 @@
 /* Row tables as bytes and as JSON. */
 #include "common/base/util.h"
 #include "common/json/print.h"
-#include "common/table/rows_reader.h"
-#include "common/table/rows_writer.h"
+#include "common/rows/rows_reader.h"
+#include "common/rows/rows_writer.h"
 #include "common/table/stored.h"
 #include "tests/support/json_text.h"
 #include "tests/support/suite.h"

@@ -1,0 +1,320 @@
+/*
+ * The receives become a list of controls in the order of time. The row then walks through the
+ * sends and the idle stretches between them, and starts a new instruction at each control.
+ */
+#include "common/schedule/encode/row.h"
+
+#include <string.h>
+
+#include "common/base/util.h"
+#include "common/machine/instruction.h"
+#include "common/schedule/problem/problem.h"
+
+/* Each list of controls ends with one at this cycle. */
+enum { NEVER = INT32_MAX };
+
+struct control {
+    int32_t cycle;
+    uint32_t value;
+};
+
+enum { MUXES_PER_RECEIVE = 2, PICS_PER_RECEIVE = 3 };
+
+struct row {
+    struct row_writer *writer;
+    uint32_t *first, *next; /* the row's words so far */
+    uint32_t *after_double; /* just past the last sendpicp, or `first` */
+    const struct control *mux, *pic;
+    int32_t cycle; /* where the words so far end */
+    bool broken;
+};
+
+void row_writer_reserve(struct row_writer *writer, const struct timeline *timelines, uint32_t count)
+{
+    size_t words = 0, most_receives = 0;
+    for (const struct timeline *t = timelines; t < timelines + count; t++) {
+        /* A control or a send takes at most a word and two of waiting or sending on. */
+        words += 3 * ((size_t)t->send_count + t->receive_count * (size_t)5) + 2;
+        most_receives = max_u32((uint32_t)most_receives, t->receive_count);
+        int32_t last = max_i32(t->send_count ? t->sends[t->send_count - 1].start : 0,
+                               t->receive_count ? t->receives[t->receive_count - 1].select : 0);
+        words += (size_t)max_i32(last, t->lent_until) / MAX_DELAY_CYCLES + 1;
+    }
+    writer->words = NEW(writer->work, uint32_t, words);
+    writer->controls = NEW(writer->work, struct control,
+                           most_receives * (MUXES_PER_RECEIVE + PICS_PER_RECEIVE) + 2);
+}
+
+/* R9: a message of one item has its format 0 before its pointer, and the next may come between. */
+static struct control *add_pic(struct control *first, struct control *end, struct control pic)
+{
+    struct control *at = end;
+    for (; at > first && at[-1].cycle > pic.cycle; at--)
+        at[0] = at[-1];
+    *at = pic;
+    return end + 1;
+}
+
+static uint32_t receive_mode(const struct row_receive *receive)
+{
+    return receive->target >> TARGET_MODE_SHIFT;
+}
+
+static struct control *add_paired_pics(struct control *first, struct control *end,
+                                       const struct row_receive *receive, int32_t lag,
+                                       bool joins_last, bool joins_next)
+{
+    int32_t format = receive->select + lag - 1;
+    if (!joins_last)
+        end = add_pic(first, end, (struct control){format, PIC_FORMAT + receive_mode(receive) % 4});
+    end = add_pic(first, end, (struct control){format + 2, receive->target % PIC_FORMAT});
+    if (!joins_next)
+        end = add_pic(first, end, (struct control){format + receive->items, PIC_FORMAT});
+    return end;
+}
+
+/* R3, R4 and R9. Returns the cycle at which the last write has settled. */
+static int32_t list_controls(struct row *row, const struct timeline *timeline)
+{
+    struct control *muxes = row->writer->controls, *mux = muxes;
+    struct control *pics = muxes + timeline->receive_count * MUXES_PER_RECEIVE + 1, *pic = pics;
+    const struct row_receive *last = timeline->receives + timeline->receive_count;
+    int32_t end = 0, lag = timeline->lag, paired = 0;
+    uint32_t continues_at = NONE;
+    bool joins_last = false;
+    for (const struct row_receive *receive = timeline->receives; receive < last; receive++) {
+        uint32_t mode = receive_mode(receive);
+        row->broken |= receive->select < max_i32(end, 1);
+        end = receive->select + receive->items;
+        bool joins_next = receive + 1 < last && receive[1].select == end;
+        if (!(mode & MODE_LATE)) {
+            *mux++ = (struct control){receive->select, receive->mux};
+            *mux = (struct control){end, MUX_NEUTRAL | (receive->mux & MUX_PAIRED)};
+            mux += !joins_next;
+        }
+        paired = mode != MODE_UNPAIRED;
+        if (paired) {
+            if (row->broken)
+                break; /* out of order, add_pic would take quadratic time */
+            pic = add_paired_pics(pics, pic, receive, lag, joins_last, joins_next);
+            continues_at = NONE;
+        } else {
+            *pic = (struct control){receive->select + lag, receive->target};
+            pic += receive->target != continues_at;
+            continues_at = receive->target + receive->items;
+        }
+        joins_last = joins_next;
+    }
+    mux->cycle = pic->cycle = NEVER;
+    row->mux = muxes;
+    row->pic = pics;
+    return timeline->receive_count ? end + lag + paired + SETTLE_CYCLES : 0;
+}
+
+static int32_t next_control(const struct row *row)
+{
+    return min_i32(row->mux->cycle, row->pic->cycle);
+}
+
+static void put(struct row *row, uint32_t word, int32_t cycles)
+{
+    *row->next++ = word;
+    row->cycle += cycles;
+}
+
+enum { SEND_CYCLES_SHIFT = 21, SEND_CYCLES_MASK = 63 << SEND_CYCLES_SHIFT, SCTL_MASK = 7 };
+
+static uint32_t sending_cycles(uint32_t word)
+{
+    return ((word & SEND_CYCLES_MASK) >> SEND_CYCLES_SHIFT) + 1;
+}
+
+/* The sctl in force at a word of a message: sendpic alone does not repeat it. */
+static uint32_t sctl_at(const struct row *row, const uint32_t *word)
+{
+    for (;; word--) {
+        if (word + 1 == row->after_double)
+            return word[-1] & SCTL_MASK;
+        if ((*word & ~(uint32_t)SEND_CYCLES_MASK) >> 20 != OP_SENDPIC >> 20)
+            return *word & SCTL_MASK;
+    }
+}
+
+/* Rewrites a one-word instruction as two that do the same, if it lasts long enough. */
+static bool halve(const struct row *row, const uint32_t *at, uint32_t halves[2])
+{
+    uint32_t word = *at, cycles;
+    if (word < OP_DELAYPIC) {
+        cycles = word - OP_DELAY + 1;
+        halves[0] = word_delay(1);
+        halves[1] = word - 1;
+    } else if (word < OP_SENDOFF) {
+        uint32_t shift = word < OP_DELAYXPIC ? 19 : 14;
+        cycles = (word % (1U << 26) >> shift) + 1;
+        halves[0] = word_delay(1);
+        halves[1] = word - (1U << shift);
+    } else if (word < OP_SEND && !(word & (OP_SENDPIC - OP_SENDOFF))) {
+        cycles = sending_cycles(word) + (word >> 14) % 64 * 64;
+        halves[0] = word_sendoff(1, word & SCTL_MASK);
+        halves[1] = word_sendoff(cycles - 1, word & SCTL_MASK);
+    } else {
+        cycles = sending_cycles(word);
+        halves[0] = word & ~(uint32_t)SEND_CYCLES_MASK;
+        halves[1] = cycles > 1 ? word_sendoff(cycles - 1, sctl_at(row, at)) : 0;
+    }
+    return cycles > 1;
+}
+
+static void insert(struct row *row, uint32_t *at, uint32_t word)
+{
+    memmove(at + 1, at, (size_t)(row->next++ - at) * sizeof *at);
+    *at = word;
+    struct row_writer *writer = row->writer;
+    uint32_t offset = (uint32_t)(at - writer->words);
+    for (uint32_t i = writer->patches.count; i-- && writer->patches.items[i].offset >= offset;)
+        writer->patches.items[i].offset++;
+}
+
+/* R1: makes the row a word longer, after its last sendpicp, with no change to what it does. */
+static void add_a_word(struct row *row)
+{
+    for (uint32_t *at = row->next; at > row->after_double; at--) {
+        uint32_t halves[2];
+        if (halve(row, at - 1, halves)) {
+            at[-1] = halves[0];
+            insert(row, at, halves[1]);
+            return;
+        }
+    }
+    uint32_t *last = row->after_double;
+    if (last == row->first || sending_cycles(last[-2]) == 1) {
+        row->broken = true;
+        return;
+    }
+    uint32_t rest = sending_cycles(last[-2]) - 1, sctl = last[-2] & SCTL_MASK;
+    last[-2] &= ~(uint32_t)SEND_CYCLES_MASK;
+    insert(row, last, sctl ? word_sendoff(rest, sctl) : word_delay(rest));
+}
+
+static inline void note_patch(struct row *row, const struct row_send *send)
+{
+    struct row_writer *writer = row->writer;
+    const struct phase *phase = writer->phase;
+    if (phase->iterations > 1 && transfer_is_patched(phase, &phase->transfers[send->transfer]))
+        *APPEND(writer->work, writer->patches) =
+            (struct row_patch){(uint32_t)(row->next - writer->words), send->transfer};
+}
+
+/* A sendpicp of both next controls. `send` is NULL while the tile is idle. */
+static void put_double(struct row *row, const struct row_send *send, uint32_t controls,
+                       int32_t cycles)
+{
+    if ((row->next - row->first) % 2)
+        add_a_word(row);
+    if (send)
+        note_patch(row, send);
+    uint32_t item = send ? send->item + (uint32_t)(row->cycle - send->start) : 0;
+    put(row, word_sendpicp((uint32_t)cycles, item, send ? send->sctl : 0), cycles);
+    put(row, controls, 0);
+    row->after_double = row->next;
+}
+
+static uint32_t take_double(struct row *row)
+{
+    return word_sendpicp_controls(row->mux++->value, row->pic++->value);
+}
+
+static void wait_until(struct row *row, int32_t cycle)
+{
+    while (row->cycle < cycle) {
+        int32_t cycles = min_i32(cycle - row->cycle, MAX_DELAY_CYCLES);
+        put(row, word_delay((uint32_t)cycles), cycles);
+    }
+}
+
+static void write_idle(struct row *row, int32_t end)
+{
+    for (int32_t at; (at = next_control(row)) <= end;) {
+        if (at <= row->cycle) {
+            row->broken = true;
+            return;
+        }
+        if (row->mux->cycle == row->pic->cycle) {
+            wait_until(row, at - 1);
+            uint32_t controls = take_double(row);
+            /* It may run on, and spare the delay before whatever comes next. */
+            int32_t cycles = max_i32(min_i32(end, next_control(row) - 1) - row->cycle, 1);
+            put_double(row, NULL, controls, min_i32(cycles, MAX_SEND_CYCLES));
+        } else if (row->mux->cycle == at) {
+            wait_until(row, at - MAX_DELAYXPIC_CYCLES);
+            put(row, word_delayxpic((uint32_t)(at - row->cycle), row->mux++->value),
+                at - row->cycle);
+        } else {
+            wait_until(row, at - MAX_DELAYPIC_CYCLES);
+            put(row, word_delaypic((uint32_t)(at - row->cycle), row->pic++->value),
+                at - row->cycle);
+        }
+    }
+    wait_until(row, end);
+}
+
+/* The length of the sending instruction that starts now: a control needs one of its own. */
+static int32_t sending_stretch(struct row *row, int32_t end)
+{
+    int32_t cycles = min_i32(end, next_control(row) - 1) - row->cycle;
+    row->broken |= cycles < 1;
+    return max_i32(cycles, 1);
+}
+
+static void send_control(struct row *row, const struct row_send *send, int32_t end)
+{
+    if (row->mux->cycle == row->pic->cycle) {
+        uint32_t controls = take_double(row);
+        put_double(row, send, controls, min_i32(sending_stretch(row, end), MAX_SEND_CYCLES));
+        return;
+    }
+    uint32_t word = row->mux->cycle < row->pic->cycle ? word_sendpic_mux(1, row->mux++->value)
+                                                      : word_sendpic_pic(1, row->pic++->value);
+    int32_t cycles = min_i32(sending_stretch(row, end), MAX_SEND_CYCLES);
+    put(row, word + ((uint32_t)(cycles - 1) << SEND_CYCLES_SHIFT), cycles);
+}
+
+static void write_send(struct row *row, const struct row_send *send)
+{
+    int32_t end = send->start + send->items;
+    int32_t cycles = min_i32(sending_stretch(row, end), MAX_SEND_CYCLES);
+    note_patch(row, send);
+    put(row, word_send((uint32_t)cycles, send->item, send->sctl), cycles);
+    while (row->cycle < end && !row->broken) {
+        if (next_control(row) == row->cycle + 1) {
+            send_control(row, send, end);
+        } else {
+            cycles = min_i32(sending_stretch(row, end), MAX_SENDOFF_CYCLES);
+            put(row, word_sendoff((uint32_t)cycles, send->sctl), cycles);
+        }
+    }
+}
+
+int32_t row_write(struct row_writer *writer, const struct timeline *timeline)
+{
+    uint32_t *first = writer->words + writer->word_count;
+    struct row row = {.writer = writer, .first = first, .next = first, .after_double = first};
+    int32_t end = max_i32(list_controls(&row, timeline), timeline->lent_until);
+    for (uint32_t i = 1; i < timeline->send_count; i++)
+        row.broken |= timeline->sends[i].start < timeline->sends[i - 1].start;
+    for (uint32_t i = 0; i < timeline->send_count && !row.broken; i++) {
+        const struct row_send *send = &timeline->sends[i];
+        if (send->start != row.cycle)
+            write_idle(&row, send->start);
+        row.broken |= send->start != row.cycle;
+        write_send(&row, send);
+        end = max_i32(end, MIN_SENDER_CYCLES);
+    }
+    if (!row.broken)
+        write_idle(&row, end); /* R8 */
+    if (row.broken)
+        return -1;
+    put(&row, OP_RETURN, 0);
+    writer->word_count = (size_t)(row.next - writer->words);
+    return row.cycle;
+}

@@ -1,0 +1,150 @@
+/*
+ * A problem is one way to send a phase: its transfers at chosen widths, perhaps split, grouped
+ * into streams, and the streams grouped into components that share no port.
+ */
+#ifndef XSCHED_SCHEDULE_PROBLEM_PROBLEM_H
+#define XSCHED_SCHEDULE_PROBLEM_PROBLEM_H
+
+#include "common/base/util.h"
+#include "common/machine/geometry.h"
+#include "common/schedule/shape/shape.h"
+
+/* Longer streams are broken up, so that a start plus a length never overflows. */
+enum { MAX_STREAM_ITEMS = 1 << 20 };
+
+/*
+ * A sendpicp must sit at an even offset (R1), and gets there by the splitting of an earlier
+ * instruction. One of two cycles or more is always there on a tile whose messages are this long.
+ */
+enum { ROOMY_ITEMS = 6 };
+
+/* All or part of a transfer's length. */
+struct piece {
+    uint32_t transfer;
+    uint32_t first_destination; /* the transfer's */
+    uint16_t offset, words;
+};
+
+/* How a tile receives a message. R10's gap between two messages follows from their modes. */
+enum mode {
+    MODE_UNPAIRED = 0, /* else the direction, 1 or 2 */
+    MODE_LATE = 4,     /* added on the late tile of a pair */
+    MODE_IDLE = 8,     /* before the first message */
+};
+
+struct receiver {
+    uint16_t tile;
+    uint16_t rank; /* among the destinations of each of the stream's transfers */
+    int8_t route;  /* X - S; in a pair, the early tile's */
+    uint8_t lag;
+    uint8_t mode;
+    bool contested; /* R7: some piece writes an element that the tile also reads */
+};
+
+/* Pieces with one source, one set of receivers and one width. They are sent in order. */
+struct stream {
+    const struct piece *pieces;
+    struct receiver *receivers; /* by ascending tile */
+    uint32_t piece_count;
+    int32_t items;
+    uint16_t source, receiver_count;
+    float mean_delay; /* P - S, over the receivers */
+    int16_t tail;     /* from the end of a send until its last write has settled */
+    bool paired;
+    bool contested; /* R7: some piece reads an element that the source also writes */
+    bool dependent; /* R11: it is one transfer, which must precede or follow others */
+    bool patched;   /* R12: each further message costs a patch */
+    bool partial;   /* it goes to only some of its transfers' destinations */
+    bool filler;    /* a copy, to be sent while its receiver is itself multicasting */
+};
+
+struct component {
+    const struct stream *streams; /* in list order, so leaders come before their followers */
+    uint32_t stream_count;
+    const uint16_t *tiles; /* that send, lend a lane or receive */
+    uint32_t tile_count;
+    uint32_t receive_count; /* if no piece is cut */
+    uint32_t unicast_count; /* of its streams, those that are plain unicasts */
+    bool multicast, contested, dependent;
+};
+
+struct problem {
+    const struct shape *shape;
+    const struct site *sites; /* by tile */
+    const char *variant;      /* "" for the snapshot's own transfers */
+    LIST(struct stream) streams;
+    struct component *components;
+    uint32_t component_count;
+    uint32_t *stream_of; /* by dependent transfer */
+    int64_t endpoint_bound, lower_bound;
+};
+
+static inline int32_t piece_items(const struct stream *stream, const struct piece *piece)
+{
+    return piece->words >> stream->paired;
+}
+
+static inline bool is_plain_unicast(const struct stream *stream)
+{
+    return stream->receiver_count == 1 && !stream->partial;
+}
+
+/* P - S */
+static inline int32_t receiver_delay(const struct receiver *receiver)
+{
+    return receiver->route + receiver->lag + (receiver->mode != MODE_UNPAIRED);
+}
+
+/* Only to be compared with another write's end, or tested for alignment. */
+static inline uint32_t write_address(const struct phase *phase, const struct piece *piece,
+                                     const struct receiver *receiver)
+{
+    return phase->destination_addresses[piece->first_destination + receiver->rank] +
+           piece->offset * (uint32_t)WORD_BYTES;
+}
+
+struct site *chip_sites(struct work *work, uint32_t tile_count);
+
+/* Sets a receiver's route, lag and mode from its tile. */
+static inline void receiver_locate(struct receiver *receiver, const struct site *sites,
+                                   uint32_t source, bool paired)
+{
+    struct site from = sites[source], to = sites[receiver->tile];
+    int32_t route = site_route(from, to);
+    receiver->mode = MODE_UNPAIRED;
+    if (paired) {
+        int32_t partner_route = site_route(from, sites[tile_partner(receiver->tile)]);
+        receiver->mode =
+            (uint8_t)(site_direction(from, to) | (partner_route < route ? MODE_LATE : 0));
+        route = min_i32(route, partner_route);
+    }
+    receiver->route = (int8_t)route;
+    receiver->lag = (uint8_t)to.lag;
+}
+
+/* Adds a stream, of which only the pieces, source, width and receivers' tiles and ranks are set. */
+void problem_add_stream(struct work *work, struct problem *problem, struct stream stream);
+
+/* The snapshot's transfers, as they are. */
+struct problem *problem_create(struct work *work, const struct shape *shape);
+
+/* Once all streams are added: finds the components, then the bounds. */
+void problem_complete(struct work *work, struct problem *problem);
+void problem_find_bounds(struct work *work, struct problem *problem);
+
+/* Variants of a problem. Each is NULL if it would change nothing. */
+enum width_rule { WIDTHS_WHOLE_PAIRS, WIDTHS_WITH_COPIES, WIDTHS_BUSIEST, WIDTHS_NARROW };
+enum { WIDTH_RULES = WIDTHS_NARROW + 1 };
+struct problem *problem_with_widths(struct work *work, const struct problem *base,
+                                    enum width_rule rule, bool keep_transfers);
+struct problem *problem_with_fillers(struct work *work, const struct problem *base);
+
+static inline struct problem *problem_variant(struct work *work, const struct problem *base,
+                                              const char *name)
+{
+    struct problem *problem = NEW(work, struct problem, 1);
+    *problem = (struct problem){.shape = base->shape, .sites = base->sites, .variant = name};
+    return problem;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* The policy table. `--untuned` gives every class the default entry, to measure the others by. */
+#include "common/schedule/search/policy.h"
+
+enum component_class {
+    CLASS_DEFAULT,
+    CLASS_SMALL_UNICAST,
+    CLASS_UNICAST,
+    CLASS_HALF_DUPLEX_UNICAST,
+    CLASS_MULTICAST,
+    CLASS_HALF_DUPLEX_MULTICAST,
+    CLASS_MIXED,
+    CLASSES,
+};
+
+enum { SMALL_STREAMS = 32, MANY_MESSAGES = 6 };
+
+static enum component_class classify(const struct component *component)
+{
+    if (component->dependent || component->stream_count == 1)
+        return CLASS_DEFAULT;
+    if (component->multicast && component->unicast_count > component->tile_count / 2)
+        return CLASS_MIXED;
+    if (component->multicast)
+        return component->contested ? CLASS_HALF_DUPLEX_MULTICAST : CLASS_MULTICAST;
+    if (component->contested)
+        return CLASS_HALF_DUPLEX_UNICAST;
+    /* A few streams of many messages each are often interleaved, which the open shop cannot see. */
+    bool small = component->stream_count <= SMALL_STREAMS &&
+                 component->receive_count >= MANY_MESSAGES * component->stream_count;
+    return small ? CLASS_SMALL_UNICAST : CLASS_UNICAST;
+}
+
+// clang-format off
+#define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}, false}
+#define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}, false}
+#define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}, false}
+#define MIXED(price, ...)       {&strategy_mixed, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
+#define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
+#define WIDE_FIRST(price, ...)  FAMILIES(price, .reversed = false, __VA_ARGS__)
+#define WIDE_LAST(price, ...)   FAMILIES(price, .reversed = true, __VA_ARGS__)
+#define OR_GREEDY               {&strategy_list, {.reach = 8}, true}
+#define OR_STAGGER              {&strategy_stagger, {.word_price = 2, .reach = 256}, true}
+#define UP                      .sweep = SWEEP_UP
+#define DOWN                    .sweep = SWEEP_DOWN
+
+static const struct recipe recipes[CLASSES][AIMS] = {
+    [CLASS_DEFAULT] = {
+        [AIM_FAST]    = {1,   {GREEDY(4)}},
+        [AIM_DEFAULT] = {2,   {GREEDY(8)}},
+        [AIM_MAX]     = {64,  {GREEDY(8)}},
+        [AIM_SIZE]    = {1,   {GREEDY(8)}},
+    },
+    [CLASS_SMALL_UNICAST] = {
+        [AIM_FAST]    = {3,   {SHOP(1, 4)}},
+        [AIM_DEFAULT] = {6,   {WIDE_FIRST(64,), SHOP(1, 8), SHOP(0.5F, 16)}},
+        [AIM_MAX]     = {400, {WIDE_FIRST(64,), SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32)}},
+        [AIM_SIZE]    = {2,   {SHOP(1, 8), WIDE_FIRST(8192,)}},
+    },
+    [CLASS_UNICAST] = {
+        [AIM_FAST]    = {3,   {SHOP(1, 4)}},
+        [AIM_DEFAULT] = {6,   {SHOP(1, 8), SHOP(0.5F, 16)}},
+        [AIM_MAX]     = {400, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), SHOP(0.25F, 8)}},
+        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,)}},
+    },
+    [CLASS_HALF_DUPLEX_UNICAST] = {
+        [AIM_FAST]    = {4,   {SHOP(1, 4), GREEDY(8)}},
+        [AIM_DEFAULT] = {16,  {SHOP(1, 8), SHOP(0.5F, 16), GREEDY(8)}},
+        [AIM_MAX]     = {999, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), GREEDY(8)}},
+        [AIM_SIZE]    = {4,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,), GREEDY(8)}},
+    },
+    [CLASS_MULTICAST] = {
+        [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(0, UP), GREEDY(8)}},
+        [AIM_DEFAULT] = {5,   {WIDE_LAST(2,), WIDE_LAST(2, UP), WIDE_LAST(2, DOWN),
+                               WIDE_FIRST(1, .retries = 3), OR_GREEDY}},
+        [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN),
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+        [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
+    },
+    [CLASS_HALF_DUPLEX_MULTICAST] = {
+        [AIM_FAST]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), GREEDY(8), STAGGER(0)}},
+        [AIM_DEFAULT] = {6,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
+                               WIDE_LAST(2, DOWN), OR_STAGGER, OR_GREEDY}},
+        [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+        [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
+    },
+    [CLASS_MIXED] = {
+        [AIM_FAST]    = {3,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8)}},
+        [AIM_DEFAULT] = {5,   {MIXED(2,), MIXED(1, UP), WIDE_LAST(2,), OR_GREEDY, MIXED(1, .reversed = true)}},
+        [AIM_MAX]     = {64,  {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(0.5F, UP), STAGGER(0),
+                               MIXED(1, .reversed = true), WIDE_FIRST(1, .retries = 7)}},
+        [AIM_SIZE]    = {3,   {MIXED(2,), MIXED(64,), WIDE_FIRST(8192,)}},
+    },
+};
+
+static const struct budget budgets[AIMS] = {
+    /*               near_enough  word_weight  passes  revisions  steps */
+    [AIM_FAST]    = {0.015F,      0.02F,       1,      0,         1000000},
+    [AIM_DEFAULT] = {0.002F,      0.01F,       2,      0,         3000000},
+    [AIM_MAX]     = {0,           0,           40,     48,        20000000},
+    [AIM_SIZE]    = {0,           10,          0,      0,         0},
+};
+// clang-format on
+
+const struct budget *policy_budget(enum aim aim)
+{
+    return &budgets[aim];
+}
+
+const struct recipe *policy_recipe(const struct component *component, enum aim aim, bool untuned)
+{
+    return &recipes[untuned ? CLASS_DEFAULT : classify(component)][aim];
+}

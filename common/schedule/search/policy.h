@@ -1,0 +1,35 @@
+/* Which strategies a component gets, and how hard the search tries. */
+#ifndef XSCHED_SCHEDULE_SEARCH_POLICY_H
+#define XSCHED_SCHEDULE_SEARCH_POLICY_H
+
+#include "common/schedule/strategy/strategy.h"
+
+/* The three efforts at the fewest cycles, then the fewest words. */
+enum aim { AIM_FAST, AIM_DEFAULT, AIM_MAX, AIM_SIZE, AIMS };
+
+struct candidate {
+    const struct strategy *strategy;
+    struct tuning tuning;
+    bool last_resort; /* worth trying only on a component that is still far from the bound */
+};
+
+enum { MOST_CANDIDATES = 8 };
+
+/* Candidates are tried in order, and then again and again with new seeds, up to `attempts`. */
+struct recipe {
+    uint32_t attempts;
+    struct candidate candidates[MOST_CANDIDATES];
+};
+
+struct budget {
+    float near_enough;  /* a horizon this share over the bound ends the search */
+    float word_weight;  /* the share of the horizon that all row words together are worth */
+    uint32_t passes;    /* retries may take this many times the steps of the first attempts, */
+    uint32_t revisions; /* how often the search may go on after seeing its drafts placed */
+    uint64_t steps;     /* and these besides */
+};
+
+const struct budget *policy_budget(enum aim aim);
+const struct recipe *policy_recipe(const struct component *component, enum aim aim, bool untuned);
+
+#endif

@@ -1,0 +1,136 @@
+/* The first pass: sorts a phase's accesses by tile, and finds where they get in each other's way.
+ */
+#include "common/schedule/shape/shape.h"
+
+#include <stdlib.h>
+
+static struct access make_access(uint32_t address, uint32_t words, uint32_t transfer)
+{
+    return (struct access){address / WORD_BYTES << SPAN_WORD_BITS | words, transfer};
+}
+
+static uint32_t *copy_starts(struct work *work, const uint32_t *starts, uint32_t tile_count)
+{
+    return work_copy(work, &work->scratch, starts, tile_count * sizeof *starts);
+}
+
+static void gather_writes(struct work *work, struct shape *shape)
+{
+    const struct phase *phase = shape->phase;
+    uint32_t *starts = KEEP_ZEROED(work, uint32_t, phase->tile_count + 1);
+    for (uint32_t d = 0; d < phase->destination_count; d++)
+        starts[phase->destination_tiles[d]]++;
+    counts_to_starts(starts, phase->tile_count);
+
+    struct access *items = KEEP(work, struct access, phase->destination_count);
+    uint32_t *next = copy_starts(work, starts, phase->tile_count);
+    for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
+        uint32_t words = phase->transfers[i].words;
+        for (uint32_t end = d + phase->transfers[i].destination_count; d < end; d++)
+            items[next[phase->destination_tiles[d]]++] =
+                make_access(phase->destination_addresses[d], words, i);
+    }
+    shape->writes = (struct accesses){starts, items};
+}
+
+static uint32_t elements_written(struct access_range writes)
+{
+    uint32_t elements = 0;
+    while (writes.next != writes.end) {
+        struct stretch stretch = take_stretch(&writes);
+        elements |= memory_elements(stretch.start * WORD_BYTES, stretch.end - stretch.start);
+    }
+    return elements;
+}
+
+static inline uint32_t elements_read(const struct phase *phase, const struct transfer *transfer)
+{
+    const uint32_t *addresses = &phase->source_addresses[transfer->first_source];
+    uint32_t elements = 0;
+    for (uint32_t i = 0; i < transfer->source_count; i++)
+        elements |= memory_elements(addresses[i], transfer->words);
+    return elements;
+}
+
+static bool find_contested(struct work *work, struct shape *shape)
+{
+    const struct phase *phase = shape->phase;
+    uint32_t *read = shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count), any = 0;
+    for (uint32_t i = 0; i < phase->transfer_count; i++)
+        read[phase->transfers[i].source] |= elements_read(phase, &phase->transfers[i]);
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        if (read[tile])
+            any |= shape->contested[tile] &= elements_written(tile_accesses(&shape->writes, tile));
+    return any;
+}
+
+static void mark_contested_accesses(struct work *work, struct shape *shape)
+{
+    const struct phase *phase = shape->phase;
+    shape->read_elements = KEEP(work, uint32_t, phase->transfer_count);
+    shape->write_elements = KEEP(work, uint32_t, phase->destination_count);
+    for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
+        const struct transfer *transfer = &phase->transfers[i];
+        shape->read_elements[i] =
+            elements_read(phase, transfer) & shape->contested[transfer->source];
+        for (uint32_t end = d + transfer->destination_count; d < end; d++)
+            shape->write_elements[d] =
+                memory_elements(phase->destination_addresses[d], transfer->words) &
+                shape->contested[phase->destination_tiles[d]];
+    }
+}
+
+static void gather_contested_reads(struct work *work, const struct shape *shape,
+                                   struct accesses *reads)
+{
+    const struct phase *phase = shape->phase;
+    for (uint32_t i = 0; i < phase->transfer_count; i++)
+        if (shape->read_elements[i])
+            reads->starts[phase->transfers[i].source] += phase->transfers[i].source_count;
+    counts_to_starts(reads->starts, phase->tile_count);
+
+    reads->items = NEW(work, struct access, reads->starts[phase->tile_count]);
+    uint32_t *next = copy_starts(work, reads->starts, phase->tile_count);
+    for (uint32_t i = 0; i < phase->transfer_count; i++) {
+        const struct transfer *transfer = &phase->transfers[i];
+        for (uint32_t k = 0; shape->read_elements[i] && k < transfer->source_count; k++)
+            reads->items[next[transfer->source]++] =
+                make_access(phase_source_address(phase, transfer, k), transfer->words, i);
+    }
+}
+
+static void build_shape(struct work *work, void *argument, size_t index)
+{
+    (void)index;
+    struct shape *shape = argument;
+    struct accesses reads = {.starts = ZEROED(work, uint32_t, shape->phase->tile_count + 1)};
+    gather_writes(work, shape);
+    work_poll(work);
+    if (find_contested(work, shape)) {
+        mark_contested_accesses(work, shape);
+        gather_contested_reads(work, shape, &reads);
+    }
+    find_dependencies(work, shape, &reads);
+}
+
+struct shape *shape_create(const struct phase *phase, const struct runner *runner,
+                           struct error *error)
+{
+    struct shape *shape = calloc(1, sizeof *shape);
+    if (!shape) {
+        error_no_memory(error);
+        return NULL;
+    }
+    shape->phase = phase;
+    if (work_run(runner, build_shape, shape, &shape->arena, error))
+        return shape;
+    free(shape);
+    return NULL;
+}
+
+void shape_free(struct shape *shape)
+{
+    if (shape)
+        arena_free(&shape->arena);
+    free(shape);
+}
