@@ -6,11 +6,11 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "daemon/detach.h"
+#include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
-#include "daemon/handlers.h"
-#include "daemon/log.h"
-#include "daemon/server.h"
+#include "daemon/process/detach.h"
+#include "daemon/requests/handlers.h"
+#include "daemon/server/server.h"
 
 enum { OTHER_READERS = 128 }; /* of the store, beside the workers: libuv's threads */
 

@@ -6,8 +6,8 @@
 
 #include "common/base/util.h"
 #include "common/table/stored.h"
+#include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
-#include "daemon/log.h"
 
 _Static_assert(sizeof(struct solution) == 96 && sizeof(struct cache_key) == 32,
                "these are stored as they lie, so a change needs a new DATABASE_FORMAT");

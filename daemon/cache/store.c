@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "daemon/base/log.h"
 #include "daemon/cache/store_state.h"
-#include "daemon/log.h"
 
 enum {
     SMALL_FILES_SIZE = 64 << 10, /* of the size limit, left for the folder's other files */

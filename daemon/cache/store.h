@@ -8,7 +8,7 @@
 #define XSCHED_DAEMON_STORE_H
 
 #include "common/job/cache.h"
-#include "daemon/counters.h"
+#include "daemon/base/counters.h"
 
 enum store_kind { STORE_TABLES, STORE_PROBLEMS, STORE_FILES, STORE_PLANS, STORE_KINDS };
 

@@ -7,8 +7,8 @@
 #define XSCHED_DAEMON_FARM_H
 
 #include "common/job/cache.h"
-#include "daemon/counters.h"
-#include "daemon/labels.h"
+#include "daemon/base/counters.h"
+#include "daemon/statistics/labels.h"
 
 struct farm;
 

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/farm/address.h"
 #include "daemon/farm/farm_state.h"
+#include "daemon/remote/address.h"
 
 /* One script, so that daemons which count at the same moment lose nothing. */
 static const char count_script[] =

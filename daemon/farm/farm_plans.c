@@ -5,10 +5,10 @@
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
-#include "daemon/farm/address.h"
+#include "daemon/base/log.h"
 #include "daemon/farm/farm_state.h"
 #include "daemon/farm/parcel.h"
-#include "daemon/log.h"
+#include "daemon/remote/address.h"
 
 enum {
     COSTLY_MS = 5, /* a quicker search is not worth the round trips of a lease */

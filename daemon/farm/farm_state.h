@@ -13,7 +13,7 @@
 
 #include "daemon/farm/cost.h"
 #include "daemon/farm/farm.h"
-#include "daemon/farm/remote.h"
+#include "daemon/remote/remote.h"
 
 /* Something for the farm's thread to send. It starts one block from malloc. */
 struct delivery {

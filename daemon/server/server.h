@@ -1,0 +1,65 @@
+/*
+ * The daemon's one loop. It moves bytes and control messages, and nothing else: the engine's
+ * workers parse and schedule, the writer commits, and libuv's threads run errands to the disk.
+ */
+#ifndef XSCHED_DAEMON_SERVER_SERVER_H
+#define XSCHED_DAEMON_SERVER_SERVER_H
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "common/job/job.h"
+#include "daemon/cache/cache.h"
+#include "daemon/process/premises.h"
+#include "daemon/statistics/statistics.h"
+
+/* Disk work that no client waits for. One round runs at a time. */
+struct chores {
+    uv_work_t work;
+    bool running;
+    bool wanted;      /* something has been counted since the last round */
+    uint64_t last_ms; /* when that began */
+    json_t *statistics;
+    uint64_t cache_size; /* that the store has, or is being given */
+    bool resize, trim;
+};
+
+struct server {
+    const struct command_line *command_line;
+    const struct handler *const *handlers; /* ends with NULL */
+    struct settings settings; /* the loop's; other threads may read those that need a restart */
+    struct premises premises;
+    struct statistics statistics;
+    struct cache cache;
+    struct engine *engine;
+
+    uv_loop_t loop;
+    uv_pipe_t listener;
+    uv_async_t wake;
+    uv_timer_t tick, idle, watchdog;
+    uv_signal_t terminate, interrupt, hang_up;
+    struct chores chores;
+
+    TAILQ_HEAD(, peer) peers; /* oldest first */
+    uint64_t peer_count, descriptor_room;
+    uint64_t started_ms, job_count;
+    bool stopping;
+    uint64_t deadline_ms; /* when stopping */
+};
+
+/* Needs every field above `loop`. */
+bool server_open(struct server *server, struct error *error);
+
+/* Serves until it is told to stop or has been idle, and its jobs have ended. */
+void server_run(struct server *server);
+
+/* Tells those who asked for the stop that it is complete, and frees the loop. */
+void server_close(struct server *server);
+
+void server_stop(struct server *server, const char *reason);
+void server_peer_left(struct server *server);
+
+/* Starts a round if one is wanted and due. Returns whether any is still to come or to end. */
+bool chores_advance(struct server *server);
+
+#endif

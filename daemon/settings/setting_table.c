@@ -1,0 +1,106 @@
+#include <grp.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "daemon/remote/address.h"
+#include "daemon/settings/settings.h"
+#include "proto/paths.h"
+
+static bool check_socket(const char *path, struct error *error)
+{
+    struct sockaddr_un address;
+    return paths_socket_address(path, &address, error);
+}
+
+static bool check_group(const char *name, struct error *error)
+{
+    return getgrnam(name) || error_set(error, ERROR_INPUT, "there is no group '%s'", name);
+}
+
+static bool check_remote(const char *url, struct error *error)
+{
+    struct remote_address address;
+    return remote_address_parse(url, &address, error);
+}
+
+/* No character may be special in a pattern for SCAN, or reach into another prefix's keys. */
+static bool check_prefix(const char *prefix, struct error *error)
+{
+    size_t length = strspn(prefix, NAME_CHARACTERS);
+    return (!prefix[length] && length <= MAX_NAME_LENGTH) ||
+           error_set(error, ERROR_INPUT, "expected at most %d letters, digits, '_', '.' and '-'",
+                     MAX_NAME_LENGTH);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+const struct setting setting_table[MAX_SETTINGS] = {
+    {"socket", SETTING_PATH, AT(socket), "",
+     "Where to listen. Unset: $XDG_RUNTIME_DIR/xsched/socket, or `socket` in the cache folder",
+     .needs_restart = true, .check = check_socket},
+    {"socket-group", SETTING_TEXT, AT(socket_group), "",
+     "A group whose members may use the socket. Unset: only its owner may", .needs_restart = true,
+     .check = check_group},
+    {"cache-dir", SETTING_PATH, AT(cache_dir), "",
+     "The cache folder, on a local disk. Unset: $XDG_CACHE_HOME/xsched, or ~/.cache/xsched",
+     .needs_restart = true},
+    {"cache-size", SETTING_SIZE, AT(cache_size), "10G", "The most that the cache takes on disk",
+     .least = "1M", .most = "16T"},
+    {"workers", SETTING_COUNT, AT(workers), "0", "Threads that schedule; 0 for one a core",
+     .least = "0", .most = "1024", .needs_restart = true},
+    {"memory-budget", SETTING_SIZE, AT(memory_budget), "2G",
+     "While jobs hold more than this, their clients wait", .least = "1K", .most = "16T"},
+    {"idle-exit", SETTING_TIME, AT(idle_exit_ms), "0",
+     "Exit after this long without a client; 0 for never. Unset, it is 10m with --detach",
+     .least = "0", .most = "365d"},
+    {"stop-timeout", SETTING_TIME, AT(stop_timeout_ms), "20s",
+     "How long running jobs may take to finish when the daemon is told to stop", .least = "0",
+     .most = "1d"},
+    {"client-timeout", SETTING_TIME, AT(client_timeout_ms), "5m",
+     "Hang up on a client that has kept the daemon waiting this long", .least = "100ms",
+     .most = "365d"},
+    {"max-connections", SETTING_COUNT, AT(max_connections), "4096", "Clients at once", .least = "1",
+     .most = "1000000"},
+    {"max-frame-size", SETTING_SIZE, AT(max_frame_size), "1M", "The largest frame from a client",
+     .least = "256K", .most = "1G"},
+    {"max-snapshot-bytes", SETTING_SIZE, AT(limits.bytes), "16G",
+     "The largest snapshot, after decompression", .least = "1", .most = "16T"},
+    {"max-transfers", SETTING_COUNT, AT(limits.transfers), "64000000", "Transfers in one job",
+     .least = "1", .most = "4000000000"},
+    {"max-destinations", SETTING_COUNT, AT(limits.destinations), "256000000",
+     "Destinations in one job", .least = "1", .most = "4000000000"},
+    {"max-phases", SETTING_COUNT, AT(limits.phases), "1000000", "Phases in one job", .least = "1",
+     .most = "4000000000"},
+    {"max-iterations", SETTING_COUNT, AT(limits.iterations), "4096",
+     "Source addresses of one transfer", .least = "1", .most = "65535"},
+    {"max-nesting", SETTING_COUNT, AT(limits.nesting), "64", "Depth of a snapshot's JSON",
+     .least = "8", .most = "256"},
+    {"max-label-keys", SETTING_COUNT, AT(labels.keys), "32",
+     "Label keys to keep figures for; the least recently used makes way", .least = "1",
+     .most = "256"},
+    {"max-label-values", SETTING_COUNT, AT(labels.values), "256",
+     "Values to keep for each key; the least recently used is added to \"(other)\"", .least = "1",
+     .most = "4096"},
+    {"remote", SETTING_TEXT, AT(remote.url), "",
+     "A shared cache: redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], or unix://PATH[?db=DB]",
+     .needs_restart = true, .check = check_remote},
+    {"remote-password-file", SETTING_PATH, AT(remote.password_file), "",
+     "A file whose first line is the remote's password; it is read for each new connection",
+     .needs_restart = true},
+    {"remote-prefix", SETTING_TEXT, AT(remote.prefix), "xsched", "What the farm's keys start with",
+     .needs_restart = true, .check = check_prefix},
+    {"remote-read-only", SETTING_SWITCH, AT(remote.read_only), "no",
+     "Use the remote's plans, and write nothing to it", .needs_restart = true},
+    {"remote-expiry", SETTING_TIME, AT(remote.expiry_ms), "30d",
+     "How long the remote keeps what this daemon writes; 0 for ever", .least = "0", .most = "3650d",
+     .needs_restart = true},
+    {"remote-connect-timeout", SETTING_TIME, AT(remote.connect_timeout_ms), "500ms",
+     "How long to wait for a connection to the remote", .least = "1ms", .most = "1m",
+     .needs_restart = true},
+    {"remote-timeout", SETTING_TIME, AT(remote.timeout_ms), "500ms",
+     "How long the remote may be silent before the daemon works alone", .least = "1ms",
+     .most = "1m", .needs_restart = true},
+    {"remote-lease", SETTING_TIME, AT(remote.lease_ms), "1s",
+     "How long a lease on a phase outlives a daemon that dies", .least = "100ms", .most = "1h",
+     .needs_restart = true},
+};
