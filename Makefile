@@ -68,7 +68,7 @@ $(CORE) $(BUILD)/libdaemon.a $(BUILD)/libclient.a $(BUILD)/libsupport.a:
 $(BUILD)/xschedd: $(BUILD)/daemon/main.o $(BUILD)/libdaemon.a $(CORE)
 	$(LINK)
 
-$(BUILD)/xschedctl: $(BUILD)/client/main.o $(BUILD)/libclient.a $(CORE)
+$(BUILD)/xschedctl: $(BUILD)/client/commands/main.o $(BUILD)/libclient.a $(CORE)
 	$(LINK)
 
 # A suite that tests daemon/ or client/ adds libdaemon.a or libclient.a as a prerequisite.

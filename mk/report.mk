@@ -1,9 +1,9 @@
 # The HTML report's page: its sources are joined into one file, which xschedctl holds as an array.
-REPORT_SOURCES := $(wildcard client/report/*)
+REPORT_SOURCES := $(wildcard client/report/page/*)
 
 $(BUILD)/report_page.html: $(REPORT_SOURCES) mk/inline-page.awk
 	@mkdir -p $(@D)
-	awk -v folder=client/report -f mk/inline-page.awk client/report/page.html >$@
+	awk -v folder=client/report/page -f mk/inline-page.awk client/report/page/page.html >$@
 
 $(BUILD)/report_page_template.c: $(BUILD)/report_page.html
 	{ echo 'const unsigned char report_page_template[] = {'; \
@@ -20,9 +20,9 @@ override LDLIBS += -lresolv # for b64_ntop
 linters: lint-report
 lint-report: export NODE_PATH := /usr/share/nodejs
 lint-report:
-	eslint --report-unused-disable-directives client/report mk/lint-css.js
-	node mk/lint-css.js client/report/*.css
-	tidy -quiet -errors --drop-empty-elements no client/report/page.html
+	eslint --report-unused-disable-directives client/report/page mk/lint-css.js
+	node mk/lint-css.js client/report/page/*.css
+	tidy -quiet -errors --drop-empty-elements no client/report/page/page.html
 
 .PHONY: bench-report
 BENCHMARKS += bench-report

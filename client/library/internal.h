@@ -2,7 +2,7 @@
 #ifndef XSCHED_LIBRARY_INTERNAL_H
 #define XSCHED_LIBRARY_INTERNAL_H
 
-#include "client/channel.h"
+#include "client/channel/channel.h"
 #include "client/xsched.h"
 #include "common/snapshot/builder.h"
 

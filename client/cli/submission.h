@@ -1,0 +1,40 @@
+/* Running a snapshot as `submit` does, in this process or through the daemon. */
+#ifndef XSCHED_CLIENT_CLI_SUBMISSION_H
+#define XSCHED_CLIENT_CLI_SUBMISSION_H
+
+#include "client/cli/command.h"
+#include "common/job/options.h"
+#include "common/job/outcome.h"
+
+struct submission {
+    struct job_options options;
+    bool local, fallback_local;
+    uint32_t workers;
+    const char **labels; /* each KEY=VALUE */
+    uint32_t label_count;
+
+    bool effort_given, objective_given; /* these beat the flags that only imply a value */
+    uint32_t *phase_ids;                /* what `options` points to */
+    size_t phase_room, label_room;
+};
+
+/* The flags that say what to schedule, how and where. Their ids are from FLAG_SUBMISSION up. */
+extern const struct flag submission_flags[];
+enum { FLAG_SUBMISSION = 1024 };
+
+struct submission submission_default(void);
+
+/* Takes a flag of submission_flags that next_flag() returned. */
+void submission_take_flag(struct submission *submission, const struct invocation *call, int id);
+
+/* Exits if the flags do not go together. submission_run() calls it. */
+void submission_check(const struct submission *submission, const struct invocation *call);
+
+/* `path` may be "-". Shows progress on a terminal, and prints its own errors. */
+enum exit_status submission_run(const struct submission *submission, const struct invocation *call,
+                                const char *path, struct job_outcome **outcome);
+
+const char *submission_input_name(const char *path); /* for messages */
+void submission_free(struct submission *submission);
+
+#endif

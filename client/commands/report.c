@@ -1,0 +1,103 @@
+#include <string.h>
+
+#include "client/cli/submission.h"
+#include "client/files/checked_rows.h"
+#include "client/files/output.h"
+#include "client/report/report_page.h"
+
+enum { FLAG_ROWS = FLAG_LONG };
+
+static const struct flag flags[] = {
+    {'o', "output", "REPORT.html", "write the page here; - is stdout"},
+    {FLAG_ROWS, "rows", "ROWS.json", "show these rows, once verified, and schedule nothing"},
+    {0},
+};
+
+struct report {
+    struct submission submission;
+    const char *snapshot, *rows, *output;
+};
+
+static bool applies_to_given_rows(const struct flag *flag)
+{
+    return !strcmp(flag->name, "phase") || !strcmp(flag->name, "first-iteration-only") ||
+           !strcmp(flag->name, "local") || !strcmp(flag->name, "workers");
+}
+
+static void read_flags(struct report *report, struct invocation *call)
+{
+    const struct flag *scheduling_flag = NULL;
+    for (int id; (id = next_flag(call)) != FLAG_END;) {
+        if (id == 'o') {
+            report->output = call->value;
+        } else if (id == FLAG_ROWS) {
+            report->rows = call->value;
+        } else {
+            submission_take_flag(&report->submission, call, id);
+            scheduling_flag = applies_to_given_rows(call->flag) ? scheduling_flag : call->flag;
+        }
+    }
+    report->snapshot = call->operands[0];
+    report->submission.options.want_tables = report->submission.options.want_phases = true;
+    if (!report->output)
+        usage_error(call, "name the page to write with -o");
+    if (report->rows && scheduling_flag)
+        usage_error(call, "--rows schedules nothing, so --%s does not apply",
+                    scheduling_flag->name);
+    if (report->rows && !strcmp(report->rows, "-") && !strcmp(report->snapshot, "-"))
+        usage_error(call, "only one of the two files can be stdin");
+}
+
+static bool write_page(const struct report *report, const struct job_outcome *outcome,
+                       struct error *error)
+{
+    struct output output;
+    if (!output_open(&output, report->output, error))
+        return false;
+    bool written = report_page_write(output.stream, submission_input_name(report->snapshot),
+                                     report->rows ? submission_input_name(report->rows) : NULL,
+                                     outcome, error) &&
+                   output_commit(&output, error);
+    output_discard(&output);
+    return written;
+}
+
+static enum exit_status make_report(const struct report *report, const struct invocation *call)
+{
+    struct error error;
+    if (!output_check(report->output, report->snapshot, &error) ||
+        (report->rows && !output_check(report->output, report->rows, &error)))
+        return command_fail(&error);
+    const struct submission *submission = &report->submission;
+    struct job_outcome *outcome = NULL;
+    enum exit_status status = EXIT_DONE;
+    if (!report->rows)
+        status = submission_run(submission, call, report->snapshot, &outcome);
+    else if (!(outcome = checked_rows_read(report->snapshot, report->rows, &submission->options,
+                                           submission->workers, &error)))
+        status = command_fail(&error);
+    if (status == EXIT_DONE && !write_page(report, outcome, &error))
+        status = command_fail(&error);
+    job_outcome_free(outcome);
+    return status;
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    struct report report = {.submission = submission_default()};
+    read_flags(&report, call);
+    enum exit_status status = make_report(&report, call);
+    submission_free(&report.submission);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "SNAPSHOT",
+    .operand_count = 1,
+    .summary = "draw a snapshot's schedules as one HTML page that works offline",
+    .flags = flags,
+    .more_flags = submission_flags,
+    .notes = "SNAPSHOT is scheduled as by submit, unless --rows names rows for it.",
+    .run = run,
+};
