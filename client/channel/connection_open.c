@@ -16,9 +16,9 @@ enum {
     LONGEST_PAUSE_MS = 500, /* between attempts to start a daemon */
 };
 
-enum attempt { ATTEMPT_CONNECTED, ATTEMPT_ABSENT, ATTEMPT_FAILED };
+enum connect_result { ATTEMPT_CONNECTED, ATTEMPT_ABSENT, ATTEMPT_FAILED };
 
-static enum attempt greet(struct connection *connection, struct error *error)
+static enum connect_result greet(struct connection *connection, struct error *error)
 {
     json_t *hello = connection_send(connection, message_create("hello"), error)
                         ? connection_expect(connection, "hello", error)
@@ -32,7 +32,8 @@ static enum attempt greet(struct connection *connection, struct error *error)
     return left ? ATTEMPT_ABSENT : ATTEMPT_FAILED;
 }
 
-static enum attempt attempt(struct connection *connection, const char *path, struct error *error)
+static enum connect_result attempt(struct connection *connection, const char *path,
+                                   struct error *error)
 {
     connection_reset(connection);
     snprintf(connection->socket, sizeof connection->socket, "%s", path);
@@ -51,8 +52,8 @@ static enum attempt attempt(struct connection *connection, const char *path, str
 }
 
 /* Of many clients that start a daemon at once, one succeeds, and the others find that one. */
-static enum attempt start_and_attempt(struct connection *connection, const char *path,
-                                      struct error *error)
+static enum connect_result start_and_attempt(struct connection *connection, const char *path,
+                                             struct error *error)
 {
     int waited_ms = 0;
     for (int pause_ms = 5;; pause_ms = pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : pause_ms) {
@@ -60,7 +61,7 @@ static enum attempt start_and_attempt(struct connection *connection, const char 
         enum launch launch = launch_daemon(NULL, &cause);
         if (launch == LAUNCH_CONTESTED)
             waited_ms += poll(NULL, 0, pause_ms) ? 0 : pause_ms;
-        enum attempt result = attempt(connection, path, error);
+        enum connect_result result = attempt(connection, path, error);
         if (result != ATTEMPT_ABSENT)
             return result;
         waited_ms += launch == LAUNCH_READY ? LONGEST_PAUSE_MS : 0;
@@ -73,10 +74,10 @@ static enum attempt start_and_attempt(struct connection *connection, const char 
 }
 
 /* After `xschedd & xschedctl submit`, the client may be the quicker of the two. */
-static enum attempt attempt_named(struct connection *connection, const char *path,
-                                  struct error *error)
+static enum connect_result attempt_named(struct connection *connection, const char *path,
+                                         struct error *error)
 {
-    enum attempt result = attempt(connection, path, error);
+    enum connect_result result = attempt(connection, path, error);
     for (int pause_ms = 5;
          result == ATTEMPT_ABSENT && connection->options.start_daemon && pause_ms < NAMED_GRACE_MS;
          pause_ms *= 2) {
@@ -86,13 +87,13 @@ static enum attempt attempt_named(struct connection *connection, const char *pat
     return result;
 }
 
-static enum attempt attempt_defaults(struct connection *connection, struct error *error)
+static enum connect_result attempt_defaults(struct connection *connection, struct error *error)
 {
     char own[PATH_MAX];
     if (!discover_user_socket(own, error))
         return ATTEMPT_FAILED;
     struct error cause;
-    enum attempt result = attempt(connection, *own ? own : paths_system_socket(), error);
+    enum connect_result result = attempt(connection, *own ? own : paths_system_socket(), error);
     if (result != ATTEMPT_ABSENT || !*own)
         return result;
     result = attempt(connection, paths_system_socket(), &cause);

@@ -7,7 +7,7 @@
 #include "client/cli/progress.h"
 #include "client/files/input.h"
 
-struct attempt {
+struct submission_try {
     const struct submission *submission;
     struct request request;
     struct input input;
@@ -16,7 +16,7 @@ struct attempt {
     struct job_outcome *outcome;
 };
 
-static bool offer_file(struct attempt *attempt, struct connection *connection)
+static bool offer_file(struct submission_try *attempt, struct connection *connection)
 {
     struct hash file;
     if (!attempt->input.regular || !job_options_allow_file_hit(attempt->request.options))
@@ -25,7 +25,7 @@ static bool offer_file(struct attempt *attempt, struct connection *connection)
            request_offer_file(connection, file, &attempt->outcome, &attempt->error);
 }
 
-static void run_job(struct attempt *attempt, struct channel *channel)
+static void run_job(struct submission_try *attempt, struct channel *channel)
 {
     struct error *error = &attempt->error;
     if (channel_start(channel, &attempt->request, error) &&
@@ -42,7 +42,7 @@ static void keep_freed_memory(void)
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
-static enum exit_status run_here(struct attempt *attempt)
+static enum exit_status run_here(struct submission_try *attempt)
 {
     keep_freed_memory();
     struct channel channel = {.engine =
@@ -55,7 +55,7 @@ static enum exit_status run_here(struct attempt *attempt)
     return attempt->outcome ? EXIT_DONE : EXIT_FAILED;
 }
 
-static enum exit_status run_in_daemon(struct attempt *attempt, const char *socket)
+static enum exit_status run_in_daemon(struct submission_try *attempt, const char *socket)
 {
     struct connection_options options = {.socket = socket,
                                          .start_daemon = true,
@@ -72,7 +72,7 @@ static enum exit_status run_in_daemon(struct attempt *attempt, const char *socke
     return lost ? EXIT_NO_DAEMON : EXIT_FAILED;
 }
 
-static enum exit_status run_anywhere(struct attempt *attempt, const char *socket)
+static enum exit_status run_anywhere(struct submission_try *attempt, const char *socket)
 {
     if (attempt->submission->local)
         return run_here(attempt);
@@ -90,7 +90,7 @@ enum exit_status submission_run(const struct submission *submission, const struc
                                 const char *path, struct job_outcome **outcome)
 {
     submission_check(submission, call);
-    struct attempt attempt = {
+    struct submission_try attempt = {
         .submission = submission,
         .request = {&submission->options, path, submission->labels, submission->label_count},
     };

@@ -24,12 +24,12 @@ struct comparison {
 };
 
 /* Steps through both reports in order of id. A side that lacks the phase has NULL. */
-struct match {
+struct phase_pair {
     size_t next[SIDES];
     const int64_t *figures[SIDES];
 };
 
-static bool next_match(const struct comparison *comparison, struct match *match)
+static bool next_match(const struct comparison *comparison, struct phase_pair *match)
 {
     int64_t ids[SIDES];
     for (int side = REF; side < SIDES; side++) {
@@ -79,7 +79,7 @@ static enum verdict judge(double change, const double *noise)
     return change < 0 ? FAST : SLOW;
 }
 
-static void print_row(struct comparison *comparison, const struct match *match,
+static void print_row(struct comparison *comparison, const struct phase_pair *match,
                       enum saved_figure figure)
 {
     static const char *const names[VERDICTS] = {"FAST", "SLOW", "SAME", "-"};
@@ -116,23 +116,23 @@ static void print_table(struct comparison *comparison, const char *title, enum s
               "|--------|\n"
             : "| Phase |        Ref |        Cmp |       Diff |     %Diff | Status |\n"
               "|------:|-----------:|-----------:|-----------:|----------:|--------|\n");
-    for (struct match match = {0}; next_match(comparison, &match);)
+    for (struct phase_pair match = {0}; next_match(comparison, &match);)
         if (match.figures[REF] && match.figures[CMP])
             print_row(comparison, &match, figure);
     putchar('\n');
 }
 
-static bool only_in_ref(const struct match *match)
+static bool only_in_ref(const struct phase_pair *match)
 {
     return !match->figures[CMP];
 }
 
-static bool only_in_cmp(const struct match *match)
+static bool only_in_cmp(const struct phase_pair *match)
 {
     return !match->figures[REF];
 }
 
-static bool transfers_differ(const struct match *match)
+static bool transfers_differ(const struct phase_pair *match)
 {
     if (!match->figures[REF] || !match->figures[CMP])
         return false;
@@ -141,10 +141,10 @@ static bool transfers_differ(const struct match *match)
 }
 
 static void list_phases(const struct comparison *comparison, const char *title,
-                        bool (*belongs)(const struct match *match))
+                        bool (*belongs)(const struct phase_pair *match))
 {
     bool any = false;
-    for (struct match match = {0}; next_match(comparison, &match);)
+    for (struct phase_pair match = {0}; next_match(comparison, &match);)
         if (belongs(&match)) {
             printf("%s%" PRId64, any ? ", " : title,
                    match.figures[match.figures[REF] ? REF : CMP][SAVED_ID]);

@@ -17,16 +17,16 @@ static const struct flag flags[] = {
     {0},
 };
 
-struct request {
+struct generate_flags {
     struct workload_options workload;
     uint32_t version;
     const char *path;
 };
 
-static struct request read_request(struct invocation *call)
+static struct generate_flags read_request(struct invocation *call)
 {
     const struct snapshot_limits limits = SNAPSHOT_DEFAULT_LIMITS;
-    struct request request = {.workload.tile_count = MAX_TILES, .version = 3};
+    struct generate_flags request = {.workload.tile_count = MAX_TILES, .version = 3};
     for (int id; (id = next_flag(call)) != FLAG_END;) {
         if (id == 'o')
             request.path = call->value;
@@ -58,7 +58,7 @@ static bool write_phase(void *context, uint32_t id, struct phase *phase, struct 
 
 static enum exit_status run(struct invocation *call)
 {
-    struct request request = read_request(call);
+    struct generate_flags request = read_request(call);
     struct output output;
     struct error error;
     if (!output_open(&output, request.path, &error))

@@ -35,14 +35,14 @@ static const struct flag flags[] = {
 
 enum file { FILE_ROWS, FILE_SELECTED, FILE_TRACE, FILE_COUNT };
 
-struct submit {
+struct submit_flags {
     struct submission submission;
     struct report_request report;
     const char *paths[FILE_COUNT]; /* NULL for a file that is not wanted */
     bool activities;
 };
 
-static void take_flag(struct submit *submit, const struct invocation *call, int id)
+static void take_flag(struct submit_flags *submit, const struct invocation *call, int id)
 {
     if (id >= FLAG_SUBMISSION)
         submission_take_flag(&submit->submission, call, id);
@@ -61,7 +61,7 @@ static void take_flag(struct submit *submit, const struct invocation *call, int 
     submit->submission.options.footprint_only |= id == FLAG_FOOTPRINT_ONLY;
 }
 
-static void check_flags(const struct submit *submit, const struct invocation *call)
+static void check_flags(const struct submit_flags *submit, const struct invocation *call)
 {
     const struct job_options *options = &submit->submission.options;
     const char *const *paths = submit->paths;
@@ -79,7 +79,7 @@ static void check_flags(const struct submit *submit, const struct invocation *ca
     submission_check(&submit->submission, call);
 }
 
-static void read_flags(struct submit *submit, struct invocation *call)
+static void read_flags(struct submit_flags *submit, struct invocation *call)
 {
     for (int id; (id = next_flag(call)) != FLAG_END;)
         take_flag(submit, call, id);
@@ -120,7 +120,7 @@ static void write_selected(FILE *out, const struct job_outcome *outcome)
 }
 
 /* None is put in its place until all are written. The report makes way for one that is stdout. */
-static bool write_files(const struct submit *submit, const struct job_outcome *outcome,
+static bool write_files(const struct submit_flags *submit, const struct job_outcome *outcome,
                         FILE **report, struct error *error)
 {
     struct output files[FILE_COUNT] = {0};
@@ -153,7 +153,7 @@ static bool write_report(FILE *out, struct report_request request, const char *p
     return done;
 }
 
-static bool write_results(const struct submit *submit, const char *path,
+static bool write_results(const struct submit_flags *submit, const char *path,
                           const struct job_outcome *outcome, struct error *error)
 {
     uint32_t tiles = outcome->figures.tile_count;
@@ -165,7 +165,8 @@ static bool write_results(const struct submit *submit, const char *path,
            write_report(report, submit->report, path, outcome, error);
 }
 
-static enum exit_status submit_file(const struct submit *submit, const struct invocation *call)
+static enum exit_status submit_file(const struct submit_flags *submit,
+                                    const struct invocation *call)
 {
     const char *path = call->operands[0];
     struct error error;
@@ -182,7 +183,7 @@ static enum exit_status submit_file(const struct submit *submit, const struct in
 
 static enum exit_status run(struct invocation *call)
 {
-    struct submit submit = {
+    struct submit_flags submit = {
         .submission = submission_default(),
         .report = {.options = &submit.submission.options, .start_ns = clock_ns()},
     };

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 /* A connection watches one descriptor number for life, so each job puts its own eventfd there. */
-struct link {
-    struct link *next;
+struct session_link {
+    struct session_link *next;
     struct connection *connection;
     int cancel_fd;
 };
@@ -21,7 +21,7 @@ struct xsched_session {
 
     pthread_mutex_t lock;
     struct engine *engine;
-    struct link *idle_links;
+    struct session_link *idle_links;
 };
 
 const char *xsched_version(void)
@@ -43,7 +43,7 @@ xsched_session *xsched_session_create(xsched_mode mode, const char *socket, uint
     return session;
 }
 
-static void link_close(struct link *link)
+static void link_close(struct session_link *link)
 {
     connection_close(link->connection);
     if (link->cancel_fd >= 0)
@@ -55,7 +55,7 @@ void xsched_session_free(xsched_session *session)
 {
     if (!session)
         return;
-    for (struct link *link = session->idle_links, *next; link; link = next) {
+    for (struct session_link *link = session->idle_links, *next; link; link = next) {
         next = link->next;
         link_close(link);
     }
@@ -87,12 +87,12 @@ static struct job_outcome *run_in_process(xsched_job *job)
     return channel.engine ? run_on(&channel, job) : NULL;
 }
 
-static struct link *take_idle_link(xsched_job *job)
+static struct session_link *take_idle_link(xsched_job *job)
 {
     xsched_session *session = job->session;
     for (;;) {
         pthread_mutex_lock(&session->lock);
-        struct link *link = session->idle_links;
+        struct session_link *link = session->idle_links;
         if (link)
             session->idle_links = link->next;
         pthread_mutex_unlock(&session->lock);
@@ -103,14 +103,14 @@ static struct link *take_idle_link(xsched_job *job)
     }
 }
 
-static struct link *open_link(xsched_job *job, bool *no_daemon)
+static struct session_link *open_link(xsched_job *job, bool *no_daemon)
 {
-    struct link *link = malloc(sizeof *link);
+    struct session_link *link = malloc(sizeof *link);
     if (!link) {
         error_no_memory(&job->error);
         return NULL;
     }
-    *link = (struct link){.cancel_fd = fcntl(job->cancel_fd, F_DUPFD_CLOEXEC, 0)};
+    *link = (struct session_link){.cancel_fd = fcntl(job->cancel_fd, F_DUPFD_CLOEXEC, 0)};
     struct connection_options options = {.socket = job->session->socket,
                                          .cancel_fd = &link->cancel_fd};
     if (link->cancel_fd < 0) {
@@ -126,7 +126,7 @@ static struct link *open_link(xsched_job *job, bool *no_daemon)
 }
 
 /* Takes the link. */
-static struct job_outcome *run_over(struct link *link, xsched_job *job, bool *no_daemon)
+static struct job_outcome *run_over(struct session_link *link, xsched_job *job, bool *no_daemon)
 {
     xsched_session *session = job->session;
     struct job_outcome *outcome = run_on(&(struct channel){.connection = link->connection}, job);
@@ -144,7 +144,7 @@ static struct job_outcome *run_over(struct link *link, xsched_job *job, bool *no
 
 static struct job_outcome *run_in_daemon(xsched_job *job, bool *no_daemon)
 {
-    struct link *link = take_idle_link(job);
+    struct session_link *link = take_idle_link(job);
     struct job_outcome *outcome = link ? run_over(link, job, no_daemon) : NULL;
     /* The daemon may have hung up on an idle connection just as it was taken. */
     if (link && !*no_daemon)

@@ -39,14 +39,14 @@ enum column_name {
 
 enum { MAX_NUMBER_BYTES = 5 };
 
-struct column {
+struct packed_column {
     uint8_t *bytes;
     size_t size, room;
     uint32_t count, previous;
     bool failed;
 };
 
-static void put(struct column *column, uint32_t value)
+static void put(struct packed_column *column, uint32_t value)
 {
     if (!ARRAY_RESERVE(column->bytes, column->room, column->size + MAX_NUMBER_BYTES)) {
         column->failed = true;
@@ -61,7 +61,8 @@ static void put(struct column *column, uint32_t value)
     column->count++;
 }
 
-static void put_sends(struct column *columns, const struct attribution *attribution, uint32_t tile)
+static void put_sends(struct packed_column *columns, const struct attribution *attribution,
+                      uint32_t tile)
 {
     const struct row_table *table = attribution->timeline->table;
     const struct tile_timeline *timeline = &attribution->timeline->tiles[tile];
@@ -81,7 +82,7 @@ static void put_sends(struct column *columns, const struct attribution *attribut
     }
 }
 
-static void put_receives(struct column *columns, const struct attribution *attribution,
+static void put_receives(struct packed_column *columns, const struct attribution *attribution,
                          uint32_t tile)
 {
     const struct tile_timeline *timeline = &attribution->timeline->tiles[tile];
@@ -98,7 +99,7 @@ static void put_receives(struct column *columns, const struct attribution *attri
     }
 }
 
-static void put_row(struct column *columns, const struct row_table *table, uint32_t tile)
+static void put_row(struct packed_column *columns, const struct row_table *table, uint32_t tile)
 {
     const uint32_t *words = table->words + table->row_starts[tile];
     uint32_t count = table_row_words(table, tile), instructions = 0;
@@ -112,7 +113,7 @@ static void put_row(struct column *columns, const struct row_table *table, uint3
     put(&columns[TILE_INSTRUCTIONS], instructions);
 }
 
-static uint8_t *join(struct column *columns, size_t *size)
+static uint8_t *join(struct packed_column *columns, size_t *size)
 {
     for (size_t i = LENGTH + 1; i < COLUMN_COUNT; i++)
         put(&columns[LENGTH], columns[i].count);
@@ -135,7 +136,7 @@ void *report_columns(const struct phase *phase, const struct row_table *table, s
     struct attribution *attribution = attribution_create(phase, table, error);
     if (!attribution)
         return NULL;
-    struct column columns[COLUMN_COUNT] = {0};
+    struct packed_column columns[COLUMN_COUNT] = {0};
     for (uint32_t tile = 0; tile < table->tile_count; tile++) {
         if (table_row_words(table, tile) == 1)
             continue;

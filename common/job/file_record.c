@@ -51,7 +51,7 @@ bool file_record_make(struct job *job)
         return false;
     record->figures = outcome->figures;
     uint32_t index = 0;
-    for (const struct work *work = STAILQ_FIRST(&job->works); work;
+    for (const struct phase_task *work = STAILQ_FIRST(&job->works); work;
          work = STAILQ_NEXT(work, link), index++)
         record->entries[index] = (struct record_entry){
             .phase = work->hash,

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-static const struct footprint *footprint_of(const struct work *work, bool measured)
+static const struct footprint *footprint_of(const struct phase_task *work, bool measured)
 {
-    const struct work *holder = work->equal ? work->equal : work;
+    const struct phase_task *holder = work->equal ? work->equal : work;
     return measured ? holder->answer.footprint : holder->estimate;
 }
 
@@ -14,7 +14,7 @@ static bool sum_footprints(const struct job *job, bool measured, struct table_by
 {
     struct footprint_sum *sum = footprint_sum_create(error);
     bool done = sum != NULL;
-    for (const struct work *work = STAILQ_FIRST(&job->works); done && work;
+    for (const struct phase_task *work = STAILQ_FIRST(&job->works); done && work;
          work = STAILQ_NEXT(work, link))
         done = footprint_sum_add(sum, footprint_of(work, measured), error);
     if (done)
@@ -24,9 +24,9 @@ static bool sum_footprints(const struct job *job, bool measured, struct table_by
 }
 
 /* Whichever of equal phases a worker took first, the first in the snapshot reports the work. */
-static struct phase_result take_result(struct work *work, uint32_t index)
+static struct phase_result take_result(struct phase_task *work, uint32_t index)
 {
-    struct work *holder = work->equal ? work->equal : work;
+    struct phase_task *holder = work->equal ? work->equal : work;
     const struct answer *answer = &holder->answer;
     struct phase_result result = {
         .figures = answer->figures,
@@ -64,7 +64,8 @@ static bool make_outcome(struct job *job, struct error *error)
     if (!job->outcome)
         return error_no_memory(error);
     uint32_t index = 0;
-    for (struct work *work = STAILQ_FIRST(&job->works); work; work = STAILQ_NEXT(work, link)) {
+    for (struct phase_task *work = STAILQ_FIRST(&job->works); work;
+         work = STAILQ_NEXT(work, link)) {
         job->outcome->phases[index] = take_result(work, index);
         index++;
     }

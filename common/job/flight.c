@@ -13,14 +13,15 @@
 struct flight {
     struct pool_task task;
     struct cache_key key;
-    struct work *pilot; /* the work that started it, which lends its phase and its job's queue */
+    struct phase_task
+        *pilot; /* the work that started it, which lends its phase and its job's queue */
     struct solver solver;
     struct cache_write write;
     struct span store;
     atomic_bool cancel;
 
     /* Locked. */
-    struct work *passengers;
+    struct phase_task *passengers;
     uint32_t wanted; /* by this many works of jobs that have not stopped */
     bool listed;     /* in engine->flights */
 };
@@ -47,7 +48,7 @@ void flight_abandon_locked(struct flight *flight)
     unlist_locked(flight);
 }
 
-static bool share_answer(const struct answer *answer, struct work *work, struct error *error)
+static bool share_answer(const struct answer *answer, struct phase_task *work, struct error *error)
 {
     size_t size = footprint_size(answer->footprint);
     work->answer = (struct answer){
@@ -66,15 +67,15 @@ static bool share_answer(const struct answer *answer, struct work *work, struct 
 /* `error` is NULL for success. */
 static void land(struct flight *flight, const struct error *error)
 {
-    struct work *pilot = flight->pilot;
+    struct phase_task *pilot = flight->pilot;
     job_lock(pilot->job);
     unlist_locked(flight);
     pilot->flight = NULL;
-    for (struct work *work = flight->passengers; work; work = work->next_passenger)
+    for (struct phase_task *work = flight->passengers; work; work = work->next_passenger)
         work->flight = NULL;
     job_unlock(pilot->job);
 
-    for (struct work *work = flight->passengers, *next; work; work = next) {
+    for (struct phase_task *work = flight->passengers, *next; work; work = next) {
         struct error own;
         next = work->next_passenger;
         work_finish(work, error || share_answer(&flight->solver.answer, work, &own) ? error : &own);
@@ -95,7 +96,7 @@ static void land_stored(struct cache_write *write)
 
 static void store_and_land(struct flight *flight)
 {
-    const struct problem *problem = &flight->solver.problem;
+    const struct solver_input *problem = &flight->solver.problem;
     if (!solver_cache_write(&flight->solver, &flight->write)) {
         land(flight, NULL);
         return;
@@ -110,7 +111,7 @@ static void fly(struct pool_task *task)
     struct flight *flight = CONTAINER_OF(task, struct flight, task);
     struct job *job = flight->pilot->job;
     struct error error;
-    enum step step;
+    enum solver_step step;
     do
         step = solver_step(&flight->solver, &error);
     while (step == STEP_ON && job->options.pipeline != PIPELINE_PHASED);
@@ -126,7 +127,7 @@ static void fly(struct pool_task *task)
 }
 
 /* Returns the flight that the work is now aboard: `fresh`, or an equal one already under way. */
-static struct flight *board_locked(struct work *work, struct flight *fresh)
+static struct flight *board_locked(struct phase_task *work, struct flight *fresh)
 {
     struct job *job = work->job;
     struct flight *flight = fresh;
@@ -146,7 +147,7 @@ static struct flight *board_locked(struct work *work, struct flight *fresh)
     return flight;
 }
 
-void flight_board(struct work *work)
+void flight_board(struct phase_task *work)
 {
     struct job *job = work->job;
     struct error error;

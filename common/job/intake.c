@@ -22,8 +22,8 @@ enum {
 
 enum piece_kind { PIECE_SNAPSHOT, PIECE_CANONICAL, PIECE_PHASE };
 
-struct piece {
-    STAILQ_ENTRY(piece) link;
+struct input_piece {
+    STAILQ_ENTRY(input_piece) link;
     enum piece_kind kind;
     uint32_t id;
     struct phase *phase;
@@ -31,12 +31,12 @@ struct piece {
     size_t size, read;
 };
 
-static size_t piece_memory(const struct piece *piece)
+static size_t piece_memory(const struct input_piece *piece)
 {
     return sizeof *piece + piece->size;
 }
 
-static void piece_clear(const struct piece *piece)
+static void piece_clear(const struct input_piece *piece)
 {
     phase_release(piece->phase);
     free(piece->bytes);
@@ -88,7 +88,7 @@ static void look_up_offer(struct job *job)
     job_unlock(job);
 }
 
-static bool read_slice(struct job *job, struct piece *piece, struct error *error)
+static bool read_slice(struct job *job, struct input_piece *piece, struct error *error)
 {
     size_t start = piece->read;
     if (piece->kind == PIECE_SNAPSHOT) {
@@ -102,7 +102,7 @@ static bool read_slice(struct job *job, struct piece *piece, struct error *error
     return source_take_phase(job, piece->id, phase, error);
 }
 
-static void remove_piece_locked(struct job *job, const struct piece *piece)
+static void remove_piece_locked(struct job *job, const struct input_piece *piece)
 {
     struct intake *intake = &job->intake;
     STAILQ_REMOVE_HEAD(&intake->pieces, link);
@@ -114,7 +114,7 @@ static void remove_piece_locked(struct job *job, const struct piece *piece)
 }
 
 /* A NULL piece is the end of the input. */
-static void read_piece(struct job *job, struct piece *piece)
+static void read_piece(struct job *job, struct input_piece *piece)
 {
     struct error error;
     size_t start = piece ? piece->read : 0;
@@ -156,7 +156,7 @@ static void run_intake(struct pool_task *task)
     struct job *job = CONTAINER_OF(task, struct job, intake.task);
     struct intake *intake = &job->intake;
     job_lock(job);
-    struct piece *piece = STAILQ_FIRST(&intake->pieces);
+    struct input_piece *piece = STAILQ_FIRST(&intake->pieces);
     bool wanted = has_work_locked(job), offered = intake->offered;
     bool paused = wanted && !offered && piece && !may_read_locked(job);
     set_paused_locked(job, paused);
@@ -189,10 +189,10 @@ static void start_task_locked(struct job *job)
     job_submit_locked(job, job->reading, &job->intake.task);
 }
 
-static void add_piece(struct job *job, struct piece content)
+static void add_piece(struct job *job, struct input_piece content)
 {
     struct intake *intake = &job->intake;
-    struct piece *piece = malloc(sizeof *piece);
+    struct input_piece *piece = malloc(sizeof *piece);
     if (!piece) {
         struct error error;
         error_no_memory(&error);
@@ -219,18 +219,20 @@ void job_feed(struct job *job, void *bytes, size_t size)
     if (size == 0)
         free(bytes);
     else
-        add_piece(job, (struct piece){.kind = PIECE_SNAPSHOT, .bytes = bytes, .size = size});
+        add_piece(job, (struct input_piece){.kind = PIECE_SNAPSHOT, .bytes = bytes, .size = size});
 }
 
 void job_feed_phase(struct job *job, uint32_t id, struct phase *phase)
 {
     size_t size = phase_memory(phase);
-    add_piece(job, (struct piece){.kind = PIECE_PHASE, .id = id, .phase = phase, .size = size});
+    add_piece(job,
+              (struct input_piece){.kind = PIECE_PHASE, .id = id, .phase = phase, .size = size});
 }
 
 void job_feed_canonical(struct job *job, uint32_t id, void *bytes, size_t size)
 {
-    add_piece(job, (struct piece){.kind = PIECE_CANONICAL, .id = id, .bytes = bytes, .size = size});
+    add_piece(
+        job, (struct input_piece){.kind = PIECE_CANONICAL, .id = id, .bytes = bytes, .size = size});
 }
 
 void job_end_input(struct job *job)
@@ -264,7 +266,7 @@ void intake_init(struct intake *intake)
 
 void intake_clear(struct intake *intake)
 {
-    for (struct piece *piece = STAILQ_FIRST(&intake->pieces), *next; piece; piece = next) {
+    for (struct input_piece *piece = STAILQ_FIRST(&intake->pieces), *next; piece; piece = next) {
         next = STAILQ_NEXT(piece, link);
         piece_clear(piece);
         free(piece);

@@ -36,7 +36,7 @@ struct engine {
 };
 
 /* A selected phase. Its task owns it until work_finish(), and the job after that. */
-struct work {
+struct phase_task {
     struct pool_task task;
     struct job *job;
     struct phase *phase; /* dropped when finished, unless the outcome wants it */
@@ -45,14 +45,15 @@ struct work {
     struct hash hash;
     uint64_t hash_ns, footprint_ns;
 
-    struct work *equal; /* if this is set, that work of the same job has the next three fields */
+    struct phase_task
+        *equal; /* if this is set, that work of the same job has the next three fields */
     struct footprint *estimate;
     struct answer answer;
     uint32_t first_use; /* one more than the first index in the outcome with this answer */
 
-    struct flight *flight;       /* locked: what it is waiting for */
-    struct work *next_passenger; /* locked */
-    STAILQ_ENTRY(work) link;     /* locked: in job->works */
+    struct flight *flight;             /* locked: what it is waiting for */
+    struct phase_task *next_passenger; /* locked */
+    STAILQ_ENTRY(phase_task) link;     /* locked: in job->works */
 };
 
 /* Belongs to the intake's task until all is read. */
@@ -75,7 +76,7 @@ struct intake {
     struct pool_task task;
 
     /* Locked. */
-    STAILQ_HEAD(, piece) pieces;
+    STAILQ_HEAD(, input_piece) pieces;
     size_t queued_bytes, reader_bytes;
     bool ended;
     bool busy;        /* the task is queued or running */
@@ -108,7 +109,7 @@ struct job {
     struct job_progress progress;
     uint64_t charged;
     uint64_t destinations; /* of the selected phases so far */
-    STAILQ_HEAD(, work) works;
+    STAILQ_HEAD(, phase_task) works;
     void *distinct_works;               /* a tsearch tree */
     struct pool_task *held, *last_held; /* by the pipeline option */
     uint32_t wave;                      /* tasks let go from those, and not yet back or finished */
@@ -165,13 +166,13 @@ void source_clear(struct source *source);
 /* work.c. work_add() is a phase_sink whose context is the job. */
 bool work_add(void *context, uint32_t id, struct phase *phase, struct error *error);
 void work_advance_locked(struct job *job); /* starts whatever a change of state allows */
-struct problem work_problem(const struct work *work, const atomic_bool *cancel);
-void work_hold(struct job *job, struct pool_task *task);        /* until the next wave */
-void work_finish(struct work *work, const struct error *error); /* NULL for success */
+struct solver_input work_problem(const struct phase_task *work, const atomic_bool *cancel);
+void work_hold(struct job *job, struct pool_task *task);              /* until the next wave */
+void work_finish(struct phase_task *work, const struct error *error); /* NULL for success */
 void works_free(struct job *job);
 
 /* flight.c. flight_board() ends in work_finish(), sooner or later and on any thread. */
-void flight_board(struct work *work);
+void flight_board(struct phase_task *work);
 void flight_abandon_locked(struct flight *flight);
 
 /* finish.c */

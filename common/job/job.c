@@ -138,7 +138,7 @@ static void stop_locked(struct job *job)
     job->stopped = true;
     if (job->progress.phases_done == job->progress.phases_read)
         return;
-    for (struct work *work = STAILQ_FIRST(&job->works); work; work = STAILQ_NEXT(work, link))
+    for (struct phase_task *work = STAILQ_FIRST(&job->works); work; work = STAILQ_NEXT(work, link))
         if (work->flight)
             flight_abandon_locked(work->flight);
     work_advance_locked(job);

@@ -33,18 +33,18 @@ static bool find_kept_plan(void *context, const struct cache_key *key, struct ca
            copy_bytes(plan, kept->bytes);
 }
 
-static bool solve(struct solver *solver, const struct problem *problem, struct error *error)
+static bool solve(struct solver *solver, const struct solver_input *problem, struct error *error)
 {
     *solver = (struct solver){.problem = *problem, .stage = STAGE_LOOK_UP};
-    enum step step;
+    enum solver_step step;
     do
         step = solver_step(solver, error);
     while (step == STEP_ON);
     return step == STEP_DONE;
 }
 
-static bool keep_plan(struct problem problem, const struct phase *original, struct kept_plan *kept,
-                      struct error *error)
+static bool keep_plan(struct solver_input problem, const struct phase *original,
+                      struct kept_plan *kept, struct error *error)
 {
     struct solver solver;
     struct cache_write write;
@@ -60,7 +60,7 @@ static bool keep_plan(struct problem problem, const struct phase *original, stru
 }
 
 /* The answer of the run before, if there was one, gives way to this run's. */
-static bool run_once(const struct problem *problem, struct answer *answer, struct error *error)
+static bool run_once(const struct solver_input *problem, struct answer *answer, struct error *error)
 {
     bool first = !answer->table;
     struct hash before = answer->figures.solution.table;
@@ -100,7 +100,7 @@ static void summarise(struct phase_figures *figures, uint64_t *codegen, uint64_t
     figures->validation_median_ns = nearest_rank(validation, count, 50);
 }
 
-static bool run_all(const struct problem *problem, const struct job_options *options,
+static bool run_all(const struct solver_input *problem, const struct job_options *options,
                     struct answer *answer, struct error *error)
 {
     uint32_t count = max_u32(options->iterations, 1);
@@ -120,14 +120,14 @@ static bool run_all(const struct problem *problem, const struct job_options *opt
     return done;
 }
 
-bool measure_problem(const struct problem *problem, const struct phase *original,
+bool measure_problem(const struct solver_input *problem, const struct phase *original,
                      const struct job_options *options, struct answer *answer, struct error *error)
 {
     if (!options->replay_cache)
         return run_all(problem, options, answer, error);
     struct kept_plan kept = {0};
     struct job_cache cache = {&kept, .find_problem = find_no_problem, .find_plan = find_kept_plan};
-    struct problem replay = *problem;
+    struct solver_input replay = *problem;
     replay.cache = &cache;
     bool done =
         keep_plan(replay, original, &kept, error) && run_all(&replay, options, answer, error);

@@ -9,7 +9,7 @@
  * differ. For a replay, `original` is the phase before it moved. The answer starts zeroed, and the
  * caller clears it either way.
  */
-bool measure_problem(const struct problem *problem, const struct phase *original,
+bool measure_problem(const struct solver_input *problem, const struct phase *original,
                      const struct job_options *options, struct answer *answer, struct error *error);
 
 #endif

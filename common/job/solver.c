@@ -39,15 +39,15 @@ static void set_source(struct solver *solver, enum reuse reuse, enum origin orig
     solver->answer.figures.origin = origin;
 }
 
-static enum step move_to(struct solver *solver, enum stage stage)
+static enum solver_step move_to(struct solver *solver, enum stage stage)
 {
     solver->stage = stage;
     return STEP_ON;
 }
 
-static enum step look_up(struct solver *solver)
+static enum solver_step look_up(struct solver *solver)
 {
-    const struct problem *problem = &solver->problem;
+    const struct solver_input *problem = &solver->problem;
     const struct job_cache *cache = problem->cache;
     struct answer *answer = &solver->answer;
     solver->problem_key = cache_key_of(problem->hash, &problem->options);
@@ -62,7 +62,7 @@ static enum step look_up(struct solver *solver)
 }
 
 /* After a failure to load, encode or verify the plan. */
-static enum step refuse_plan(struct solver *solver, struct error *error)
+static enum solver_step refuse_plan(struct solver *solver, struct error *error)
 {
     const struct job_cache *cache = solver->problem.cache;
     const struct phase_figures *figures = &solver->answer.figures;
@@ -82,8 +82,8 @@ static enum step refuse_plan(struct solver *solver, struct error *error)
     return move_to(solver, STAGE_SCHEDULE);
 }
 
-static enum step load_plan(struct solver *solver, struct cache_bytes bytes, enum origin origin,
-                           struct error *error)
+static enum solver_step load_plan(struct solver *solver, struct cache_bytes bytes,
+                                  enum origin origin, struct error *error)
 {
     set_source(solver, REUSE_PLAN, origin);
     solver->plan = plan_load(bytes.data, bytes.size, solver->problem.phase, error);
@@ -108,7 +108,7 @@ static enum farm_answer ask_farm(struct solver *solver)
 }
 
 /* False if the plan must be searched for here. */
-static bool borrow_plan(struct solver *solver, enum step *step, struct error *error)
+static bool borrow_plan(struct solver *solver, enum solver_step *step, struct error *error)
 {
     const struct job_cache *cache = solver->problem.cache;
     struct cache_bytes bytes;
@@ -126,10 +126,10 @@ static bool borrow_plan(struct solver *solver, enum step *step, struct error *er
 }
 
 /* The shape is large, so a phase that has to wait keeps only its key. */
-static enum step find_plan(struct solver *solver, struct shape **shape, const struct runner *runner,
-                           struct error *error)
+static enum solver_step find_plan(struct solver *solver, struct shape **shape,
+                                  const struct runner *runner, struct error *error)
 {
-    const struct problem *problem = &solver->problem;
+    const struct solver_input *problem = &solver->problem;
     if (problem->cache && !solver->has_shape_key) {
         *shape = shape_create(problem->phase, runner, error);
         struct hash hash;
@@ -138,7 +138,7 @@ static enum step find_plan(struct solver *solver, struct shape **shape, const st
         solver->farm.shape = cache_key_of(hash, &problem->options);
         solver->has_shape_key = true;
     }
-    enum step step;
+    enum solver_step step;
     if (problem->cache && borrow_plan(solver, &step, error))
         return step;
     if (!*shape)
@@ -147,15 +147,17 @@ static enum step find_plan(struct solver *solver, struct shape **shape, const st
     return solver->plan ? move_to(solver, STAGE_ENCODE) : STEP_FAILED;
 }
 
-static enum step schedule(struct solver *solver, const struct runner *runner, struct error *error)
+static enum solver_step schedule(struct solver *solver, const struct runner *runner,
+                                 struct error *error)
 {
     struct shape *shape = NULL;
-    enum step step = find_plan(solver, &shape, runner, error);
+    enum solver_step step = find_plan(solver, &shape, runner, error);
     shape_free(shape);
     return step;
 }
 
-static enum step encode(struct solver *solver, const struct runner *runner, struct error *error)
+static enum solver_step encode(struct solver *solver, const struct runner *runner,
+                               struct error *error)
 {
     solver->answer.table = plan_encode(solver->plan, solver->problem.phase, runner, error);
     return solver->answer.table ? move_to(solver, STAGE_VERIFY) : refuse_plan(solver, error);
@@ -179,7 +181,7 @@ static struct solution describe(const struct solver *solver)
 
 static bool check_table(struct solver *solver, const struct runner *runner, struct error *error)
 {
-    const struct problem *problem = &solver->problem;
+    const struct solver_input *problem = &solver->problem;
     struct answer *answer = &solver->answer;
     uint64_t start = clock_ns();
     if (!verify_table(problem->phase, answer->table, runner, error))
@@ -209,7 +211,8 @@ static void tell_farm(struct solver *solver, bool solved)
     cache->farm_finish(cache->context, &solver->farm, solved ? &plan : NULL);
 }
 
-static enum step verify(struct solver *solver, const struct runner *runner, struct error *error)
+static enum solver_step verify(struct solver *solver, const struct runner *runner,
+                               struct error *error)
 {
     if (!check_table(solver, runner, error)) {
         if (error->kind == ERROR_INPUT) {
@@ -227,7 +230,8 @@ static enum step verify(struct solver *solver, const struct runner *runner, stru
     return STEP_DONE;
 }
 
-static enum step run_stage(struct solver *solver, const struct runner *runner, struct error *error)
+static enum solver_step run_stage(struct solver *solver, const struct runner *runner,
+                                  struct error *error)
 {
     if (runner_cancelled(runner)) {
         error_cancelled(error);
@@ -245,14 +249,14 @@ static enum step run_stage(struct solver *solver, const struct runner *runner, s
     }
 }
 
-enum step solver_step(struct solver *solver, struct error *error)
+enum solver_step solver_step(struct solver *solver, struct error *error)
 {
-    const struct problem *problem = &solver->problem;
+    const struct solver_input *problem = &solver->problem;
     struct answer *answer = &solver->answer;
     bool empty = solver->stage == STAGE_LOOK_UP && !problem->cache;
     struct span span = span_begin(empty ? NULL : problem->tracer, solver->stage, &problem->id);
     struct runner runner = span_runner(&span, problem->runner);
-    enum step step = run_stage(solver, &runner, error);
+    enum solver_step step = run_stage(solver, &runner, error);
     if (span.event.stage != STAGE_VERIFY)
         solver->codegen_ns += clock_ns() - span.event.start_ns;
     if (step == STEP_DONE) {

@@ -8,7 +8,7 @@
 #include "common/table/footprint.h"
 
 /* The phase and the cache must outlive whatever is given this. */
-struct problem {
+struct solver_input {
     const struct phase *phase;
     uint32_t id;      /* for the trace */
     struct hash hash; /* needed only with a cache */
@@ -28,7 +28,7 @@ struct answer {
 
 /* Starts zeroed but for `problem`, with `stage` at STAGE_LOOK_UP. It must not move. */
 struct solver {
-    struct problem problem;
+    struct solver_input problem;
     enum stage stage;
     struct answer answer;
     uint64_t codegen_ns; /* so far */
@@ -42,14 +42,14 @@ struct solver {
     bool farm_waits;          /* for farm_finish */
 };
 
-enum step {
+enum solver_step {
     STEP_ON,    /* call again, for the next stage */
     STEP_LATER, /* call again after farm.retry_ms */
     STEP_DONE,  /* the answer is complete */
     STEP_FAILED,
 };
 
-enum step solver_step(struct solver *solver, struct error *error);
+enum solver_step solver_step(struct solver *solver, struct error *error);
 
 /* What the cache should keep of a complete answer, borrowed from the solver. False if nothing. */
 bool solver_cache_write(const struct solver *solver, struct cache_write *write);

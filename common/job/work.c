@@ -51,7 +51,7 @@ void work_hold(struct job *job, struct pool_task *task)
     job_unlock(job);
 }
 
-static size_t kept_memory(const struct work *work)
+static size_t kept_memory(const struct phase_task *work)
 {
     const struct answer *answer = &work->answer;
     return sizeof *work + (work->phase ? phase_memory(work->phase) : 0) +
@@ -61,7 +61,7 @@ static size_t kept_memory(const struct work *work)
            (answer->selected ? phase_memory(answer->selected) : 0);
 }
 
-void work_finish(struct work *work, const struct error *error)
+void work_finish(struct phase_task *work, const struct error *error)
 {
     struct job *job = work->job;
     if (error) {
@@ -86,32 +86,32 @@ void work_finish(struct work *work, const struct error *error)
     job_drop(job);
 }
 
-struct problem work_problem(const struct work *work, const atomic_bool *cancel)
+struct solver_input work_problem(const struct phase_task *work, const atomic_bool *cancel)
 {
     const struct job *job = work->job;
-    return (struct problem){.phase = work->phase,
-                            .id = work->id,
-                            .hash = work->hash,
-                            .options = job->options.schedule,
-                            .want_selected = job->options.want_selected,
-                            .cache = job->cache,
-                            .tracer = job->tracer,
-                            .runner = pool_runner(job->engine->pool, cancel)};
+    return (struct solver_input){.phase = work->phase,
+                                 .id = work->id,
+                                 .hash = work->hash,
+                                 .options = job->options.schedule,
+                                 .want_selected = job->options.want_selected,
+                                 .cache = job->cache,
+                                 .tracer = job->tracer,
+                                 .runner = pool_runner(job->engine->pool, cancel)};
 }
 
 static int compare_works(const void *a, const void *b)
 {
-    return memcmp(&((const struct work *)a)->hash, &((const struct work *)b)->hash,
+    return memcmp(&((const struct phase_task *)a)->hash, &((const struct phase_task *)b)->hash,
                   sizeof(struct hash));
 }
 
-static bool find_equal(struct work *work, struct error *error)
+static bool find_equal(struct phase_task *work, struct error *error)
 {
     struct job *job = work->job;
     uint64_t start = clock_ns();
     work->hash = phase_hash(work->phase);
     job_lock(job);
-    struct work **first = tsearch(work, &job->distinct_works, compare_works);
+    struct phase_task **first = tsearch(work, &job->distinct_works, compare_works);
     if (first && *first != work)
         work->equal = *first;
     job_unlock(job);
@@ -119,7 +119,7 @@ static bool find_equal(struct work *work, struct error *error)
     return first || error_no_memory(error);
 }
 
-static bool replace_phase(struct work *work, struct phase *phase)
+static bool replace_phase(struct phase_task *work, struct phase *phase)
 {
     if (!phase)
         return false;
@@ -128,7 +128,7 @@ static bool replace_phase(struct work *work, struct phase *phase)
     return true;
 }
 
-static bool prepare(struct work *work, struct error *error)
+static bool prepare(struct phase_task *work, struct error *error)
 {
     const struct job_options *options = &work->job->options;
     if (work->job->stopped)
@@ -146,13 +146,13 @@ static bool prepare(struct work *work, struct error *error)
     return work->estimate != NULL;
 }
 
-static bool measure(struct work *work, struct error *error)
+static bool measure(struct phase_task *work, struct error *error)
 {
     const struct job_options *options = &work->job->options;
     struct phase *original = phase_retain(work->phase);
     bool done = options->relocate_by == 0 ||
                 replace_phase(work, phase_relocate(original, options->relocate_by, error));
-    struct problem problem = work_problem(work, &work->job->stopped);
+    struct solver_input problem = work_problem(work, &work->job->stopped);
     done = done && measure_problem(&problem, original, options, &work->answer, error);
     phase_release(original);
     return done;
@@ -160,7 +160,7 @@ static bool measure(struct work *work, struct error *error)
 
 static void run_work(struct pool_task *task)
 {
-    struct work *work = CONTAINER_OF(task, struct work, task);
+    struct phase_task *work = CONTAINER_OF(task, struct phase_task, task);
     const struct job_options *options = &work->job->options;
     struct error error;
     struct span span = span_begin(work->job->tracer, STAGE_LOOK_UP, &work->id);
@@ -177,17 +177,17 @@ static void run_work(struct pool_task *task)
 bool work_add(void *context, uint32_t id, struct phase *phase, struct error *error)
 {
     struct job *job = context;
-    struct work *work = malloc(sizeof *work);
+    struct phase_task *work = malloc(sizeof *work);
     if (!work) {
         phase_release(phase);
         return error_no_memory(error);
     }
-    *work = (struct work){.task.run = run_work,
-                          .job = job,
-                          .phase = phase,
-                          .id = id,
-                          .transfers = phase->transfer_count,
-                          .destinations = phase->destination_count};
+    *work = (struct phase_task){.task.run = run_work,
+                                .job = job,
+                                .phase = phase,
+                                .id = id,
+                                .transfers = phase->transfer_count,
+                                .destinations = phase->destination_count};
     job_lock(job);
     STAILQ_INSERT_TAIL(&job->works, work, link);
     job_charge_locked(job, &work->charged, kept_memory(work));
@@ -213,7 +213,7 @@ void works_free(struct job *job)
 {
     tdestroy(job->distinct_works, leave_alone);
     job->distinct_works = NULL;
-    for (struct work *work = STAILQ_FIRST(&job->works), *next; work; work = next) {
+    for (struct phase_task *work = STAILQ_FIRST(&job->works), *next; work; work = next) {
         next = STAILQ_NEXT(work, link);
         phase_release(work->phase);
         free(work->estimate);

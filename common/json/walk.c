@@ -10,7 +10,7 @@ enum {
     MAX_STEP_BYTES = 64 << 20,
 };
 
-struct frame {
+struct open_object {
     const struct walk_level *level;
     unsigned seen;
     bool started;
@@ -27,7 +27,7 @@ struct walk {
     size_t retry_size;     /* no step is tried on less text than this */
     uint64_t line, column; /* of text[0] */
 
-    struct frame frames[JSON_MAX_DEPTH];
+    struct open_object frames[JSON_MAX_DEPTH];
 };
 
 static const struct scan_key no_keys[1];
@@ -54,7 +54,7 @@ bool walk_enter(struct scan *scan, const struct walk_level *level, const char *n
 {
     if (!scan_open(scan, level->keys ? '{' : '[', name))
         return false;
-    ((struct walk *)scan)->frames[scan->depth - 1] = (struct frame){.level = level};
+    ((struct walk *)scan)->frames[scan->depth - 1] = (struct open_object){.level = level};
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool skip_unknown(struct scan *scan)
     return scan_skip(scan);
 }
 
-static bool step_inside(struct walk *walk, struct frame *frame)
+static bool step_inside(struct walk *walk, struct open_object *frame)
 {
     struct scan *scan = &walk->scan;
     const struct walk_level *level = frame->level;

@@ -19,7 +19,7 @@ enum pattern_kind {
 };
 
 /* The sends of HALF_DUPLEX and TO_LOW read an element that HALF_DUPLEX and FROM_LOW write to. */
-enum layout { APART, HALF_DUPLEX, TO_LOW, FROM_LOW };
+enum buffer_layout { APART, HALF_DUPLEX, TO_LOW, FROM_LOW };
 
 static const struct {
     struct area reads, writes;
@@ -36,7 +36,7 @@ struct pattern {
     uint32_t group_size; /* on a whole chip */
     uint32_t blocks;     /* groups interleave within this many blocks; 0 for adjacent members */
     uint32_t words;
-    enum layout layout;
+    enum buffer_layout layout;
     bool loopback;
     bool repeats;    /* weights, which differ in each Repeat iteration */
     bool same_phase; /* as the next pattern */

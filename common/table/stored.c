@@ -9,17 +9,17 @@ enum { TABLE_MAGIC = 0x54525358 /* "XSRT" */, TABLE_FORMAT = 1 };
 enum { MAGIC, FORMAT, TILE_COUNT, ITERATIONS, WORD_COUNT, PATCH_COUNT, HEADER_WORDS };
 enum { SECTION_COUNT = 7 };
 
-struct layout {
+struct stored_layout {
     struct {
         uint32_t *words;
         size_t count;
     } sections[SECTION_COUNT];
 };
 
-static struct layout layout_of(const struct row_table *table, size_t words, size_t patches)
+static struct stored_layout layout_of(const struct row_table *table, size_t words, size_t patches)
 {
     size_t tiles = table->tile_count;
-    return (struct layout){{
+    return (struct stored_layout){{
         {table->tile_cycles, tiles},
         {table->incoming_bases, tiles},
         {table->row_starts, tiles + 1},
@@ -51,7 +51,7 @@ void table_store(const struct row_table *table, void *bytes)
                                table->row_starts[tiles],
                                table->patch_starts[tiles]};
     bytes = store_words(bytes, header, HEADER_WORDS);
-    struct layout layout = layout_of(table, header[WORD_COUNT], header[PATCH_COUNT]);
+    struct stored_layout layout = layout_of(table, header[WORD_COUNT], header[PATCH_COUNT]);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         bytes = store_words(bytes, layout.sections[i].words, layout.sections[i].count);
 }
@@ -105,7 +105,7 @@ struct row_table *table_load(const void *bytes, size_t size, struct error *error
         error_no_memory(error);
         return NULL;
     }
-    struct layout layout = layout_of(table, header[WORD_COUNT], header[PATCH_COUNT]);
+    struct stored_layout layout = layout_of(table, header[WORD_COUNT], header[PATCH_COUNT]);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         bytes = load_words(bytes, layout.sections[i].words, layout.sections[i].count);
     for (uint32_t tile = 0; tile < table->tile_count; tile++)

@@ -13,30 +13,30 @@
 enum { PAGE_WORDS = 1024, TILE_PAGES = (1 << WORD_ADDRESS_BITS) / PAGE_WORDS };
 
 /* From `start` until the next run, the word at position x holds the value of x + shift. */
-struct run {
+struct image_run {
     uint32_t start, shift;
 };
 
 /* Positions are locations. The first run starts with the page. */
-struct page {
+struct image_page {
     uint32_t count, capacity;
-    struct run runs[];
+    struct image_run runs[];
 };
 
 /* Positions count from the start of the range. */
 struct contents {
     uint32_t count, words;
-    struct run runs[];
+    struct image_run runs[];
 };
 
 struct image {
     uint32_t tile_count;
-    struct page **tiles[]; /* a missing tile or page has never been written */
+    struct image_page **tiles[]; /* a missing tile or page has never been written */
 };
 
 struct image *image_create(uint32_t tile_count)
 {
-    struct image *image = calloc(1, sizeof *image + tile_count * sizeof(struct page **));
+    struct image *image = calloc(1, sizeof *image + tile_count * sizeof(struct image_page **));
     if (image)
         image->tile_count = tile_count;
     return image;
@@ -58,14 +58,14 @@ static uint32_t page_end(uint32_t location)
     return location - location % PAGE_WORDS + PAGE_WORDS;
 }
 
-static const struct page *find_page(const struct image *image, uint32_t location)
+static const struct image_page *find_page(const struct image *image, uint32_t location)
 {
-    struct page **pages = image->tiles[location_tile(location)];
+    struct image_page **pages = image->tiles[location_tile(location)];
     return pages ? pages[location / PAGE_WORDS % TILE_PAGES] : NULL;
 }
 
 /* The run that holds `position`. */
-static uint32_t find_run(const struct run *runs, uint32_t count, uint32_t position)
+static uint32_t find_run(const struct image_run *runs, uint32_t count, uint32_t position)
 {
     uint32_t low = 0;
     for (; count > 1; count -= count / 2)
@@ -75,30 +75,30 @@ static uint32_t find_run(const struct run *runs, uint32_t count, uint32_t positi
 
 uint32_t image_origin(const struct image *image, uint32_t location)
 {
-    const struct page *page = find_page(image, location);
+    const struct image_page *page = find_page(image, location);
     return location + (page ? page->runs[find_run(page->runs, page->count, location)].shift : 0);
 }
 
-static void append_run(struct run *runs, uint32_t *count, uint32_t start, uint32_t shift)
+static void append_run(struct image_run *runs, uint32_t *count, uint32_t start, uint32_t shift)
 {
     if (!*count || runs[*count - 1].shift != shift)
-        runs[(*count)++] = (struct run){start, shift};
+        runs[(*count)++] = (struct image_run){start, shift};
 }
 
 struct contents *image_read(const struct image *image, uint32_t location, uint32_t words)
 {
     uint32_t end = location + words, room = 0;
     for (uint32_t at = location; at < end; at = page_end(at)) {
-        const struct page *page = find_page(image, at);
+        const struct image_page *page = find_page(image, at);
         room += page ? page->count : 1;
     }
     struct contents *contents =
-        malloc(sizeof *contents + min_u32(room, words) * sizeof(struct run));
+        malloc(sizeof *contents + min_u32(room, words) * sizeof(struct image_run));
     if (!contents)
         return NULL;
     *contents = (struct contents){.words = words};
     for (uint32_t at = location; at < end; at = page_end(at)) {
-        const struct page *page = find_page(image, at);
+        const struct image_page *page = find_page(image, at);
         if (!page) {
             append_run(contents->runs, &contents->count, at - location, location);
             continue;
@@ -112,21 +112,21 @@ struct contents *image_read(const struct image *image, uint32_t location, uint32
 }
 
 /* The page of `location`, with room for `extra` more runs. */
-static struct page *open_page(struct image *image, uint32_t location, uint32_t extra)
+static struct image_page *open_page(struct image *image, uint32_t location, uint32_t extra)
 {
-    struct page ***pages = &image->tiles[location_tile(location)];
-    if (!*pages && !(*pages = calloc(TILE_PAGES, sizeof(struct page *))))
+    struct image_page ***pages = &image->tiles[location_tile(location)];
+    if (!*pages && !(*pages = calloc(TILE_PAGES, sizeof(struct image_page *))))
         return NULL;
-    struct page **slot = &(*pages)[location / PAGE_WORDS % TILE_PAGES];
+    struct image_page **slot = &(*pages)[location / PAGE_WORDS % TILE_PAGES];
     uint32_t count = *slot ? (*slot)->count : 1;
     if (*slot && count + extra <= (*slot)->capacity)
         return *slot;
     uint32_t capacity = 2 * count + extra;
-    struct page *page = calloc(1, sizeof *page + capacity * sizeof(struct run));
+    struct image_page *page = calloc(1, sizeof *page + capacity * sizeof(struct image_run));
     if (!page)
         return NULL;
-    const struct run untouched = {page_end(location) - PAGE_WORDS, 0};
-    memcpy(page->runs, *slot ? (*slot)->runs : &untouched, count * sizeof(struct run));
+    const struct image_run untouched = {page_end(location) - PAGE_WORDS, 0};
+    memcpy(page->runs, *slot ? (*slot)->runs : &untouched, count * sizeof(struct image_run));
     free(*slot);
     page->count = count;
     page->capacity = capacity;
@@ -140,17 +140,17 @@ static bool write_in_page(struct image *image, uint32_t location, const struct c
     uint32_t first = find_run(contents->runs, contents->count, start - location);
     uint32_t last = find_run(contents->runs, contents->count, end - 1 - location);
     uint32_t extra = last - first + 2;
-    struct page *page = open_page(image, start, extra);
+    struct image_page *page = open_page(image, start, extra);
     if (!page)
         return false;
-    struct run *runs = page->runs;
+    struct image_run *runs = page->runs;
     uint32_t resumed = find_run(runs, page->count, end), resumed_shift = runs[resumed].shift;
     uint32_t count = find_run(runs, resumed + 1, start);
     count += runs[count].start < start;
 
     /* Move the runs beyond the write out of the way, then close the gap behind the new ones. */
     uint32_t tail_count = page->count - resumed - 1;
-    struct run *tail = runs + resumed + 1 + extra;
+    struct image_run *tail = runs + resumed + 1 + extra;
     memmove(tail, tail - extra, tail_count * sizeof *runs);
     for (uint32_t i = first; i <= last; i++)
         append_run(runs, &count, max_u32(contents->runs[i].start + location, start),
@@ -171,11 +171,11 @@ bool image_write(struct image *image, uint32_t location, const struct contents *
     return true;
 }
 
-static bool same_runs(const struct page *a, const struct page *b)
+static bool same_runs(const struct image_page *a, const struct image_page *b)
 {
     if (!a || !b)
         return a == b;
-    return a->count == b->count && !memcmp(a->runs, b->runs, a->count * sizeof(struct run));
+    return a->count == b->count && !memcmp(a->runs, b->runs, a->count * sizeof(struct image_run));
 }
 
 bool image_find_difference(const struct image *a, const struct image *b, uint32_t *location)

@@ -11,19 +11,19 @@
 enum { BATCH = 64 };
 
 /* What the receives of one run have in common. */
-struct stream {
+struct shared_route {
     uint32_t flight; /* P - S */
     uint32_t direction;
 };
 
-static struct stream stream_of(const struct timeline *timeline, uint32_t tile,
-                               const struct receive *receive)
+static struct shared_route stream_of(const struct timeline *timeline, uint32_t tile,
+                                     const struct receive *receive)
 {
     struct site from = timeline->tiles[receive->source].site, to = timeline->tiles[tile].site;
     int32_t route = site_route(from, to);
     if (receive->paired)
         route = min_i32(route, site_route(from, timeline->tiles[tile_partner(tile)].site)) + 1;
-    return (struct stream){(uint32_t)(route + to.lag), site_direction(from, to)};
+    return (struct shared_route){(uint32_t)(route + to.lag), site_direction(from, to)};
 }
 
 /* X: when the receiver, or the early tile of its pair, selects the source. */
@@ -101,7 +101,7 @@ static void count_listener(struct send *send, uint32_t tile, const struct receiv
 
 /* A start before cycle 0 wraps round, to one that no send has. */
 static bool link_receive(struct timeline *timeline, uint32_t tile, struct receive *receive,
-                         struct stream stream, uint32_t guess, struct error *error)
+                         struct shared_route stream, uint32_t guess, struct error *error)
 {
     struct tile_timeline *source = &timeline->tiles[receive->source];
     uint32_t start = receive->start - stream.flight;
@@ -128,7 +128,7 @@ static bool continues_run(const struct receive *receives, uint32_t i)
 static bool link_batch(struct timeline *timeline, uint32_t tile, struct receive *receives,
                        uint32_t count, struct error *error)
 {
-    struct stream streams[BATCH];
+    struct shared_route streams[BATCH];
     for (uint32_t i = 0; i < count; i++) {
         if (continues_run(receives, i)) {
             streams[i] = streams[i - 1];

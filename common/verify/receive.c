@@ -9,7 +9,7 @@
 #include "common/verify/fault.h"
 #include "common/verify/row.h"
 
-struct receiver {
+struct receive_decoder {
     struct row *row;
     struct error *error;
     uint32_t lag;
@@ -28,7 +28,7 @@ static uint32_t selection_end(const struct selection *selection)
 }
 
 /* R10: the cycles that must pass from one message's X + n to the next one's X. */
-static uint32_t required_gap(const struct receiver *receiver, const struct selection *next)
+static uint32_t required_gap(const struct receive_decoder *receiver, const struct selection *next)
 {
     const struct selection *previous = receiver->previous;
     if (previous->format == next->format)
@@ -37,7 +37,7 @@ static uint32_t required_gap(const struct receiver *receiver, const struct selec
     return receiver->was_late || direction_changes ? receiver->lag : 1;
 }
 
-static bool check_gap(const struct receiver *receiver, const struct selection *next)
+static bool check_gap(const struct receive_decoder *receiver, const struct selection *next)
 {
     uint32_t earliest = selection_end(receiver->previous) + required_gap(receiver, next);
     if (receiver->previous->items && next->start < earliest)
@@ -48,7 +48,7 @@ static bool check_gap(const struct receiver *receiver, const struct selection *n
 }
 
 /* The first format control that is still untaken, if it comes before `cycle`, is one too many. */
-static bool check_no_format_before(const struct receiver *receiver, uint32_t cycle)
+static bool check_no_format_before(const struct receive_decoder *receiver, uint32_t cycle)
 {
     const struct controls *formats = &receiver->row->formats;
     const struct control *format = &formats->list[receiver->formats_taken];
@@ -60,7 +60,7 @@ static bool check_no_format_before(const struct receiver *receiver, uint32_t cyc
 }
 
 /* `edge` is a paired message's X or X + n. */
-static bool take_format(struct receiver *receiver, uint32_t edge, uint32_t value)
+static bool take_format(struct receive_decoder *receiver, uint32_t edge, uint32_t value)
 {
     uint32_t cycle = edge + receiver->lag - 1;
     if (!check_no_format_before(receiver, cycle))
@@ -74,7 +74,7 @@ static bool take_format(struct receiver *receiver, uint32_t edge, uint32_t value
     return true;
 }
 
-static bool take_formats(struct receiver *receiver, const struct selection *next)
+static bool take_formats(struct receive_decoder *receiver, const struct selection *next)
 {
     const struct selection *previous = receiver->previous;
     if (previous->format == next->format && selection_end(previous) == next->start)
@@ -83,7 +83,7 @@ static bool take_formats(struct receiver *receiver, const struct selection *next
            (!next->format || take_format(receiver, next->start, next->format));
 }
 
-static bool check_no_pointer_before(const struct receiver *receiver, uint32_t cycle)
+static bool check_no_pointer_before(const struct receive_decoder *receiver, uint32_t cycle)
 {
     const struct controls *pointers = &receiver->row->pointers;
     const struct control *pointer = &pointers->list[receiver->pointers_taken];
@@ -93,7 +93,7 @@ static bool check_no_pointer_before(const struct receiver *receiver, uint32_t cy
     return true;
 }
 
-static bool take_pointer(struct receiver *receiver, const struct receive *receive,
+static bool take_pointer(struct receive_decoder *receiver, const struct receive *receive,
                          uint64_t *address)
 {
     if (!check_no_pointer_before(receiver, receive->start))
@@ -115,7 +115,7 @@ static bool take_pointer(struct receiver *receiver, const struct receive *receiv
     return true;
 }
 
-static bool take_address(struct receiver *receiver, struct receive *receive)
+static bool take_address(struct receive_decoder *receiver, struct receive *receive)
 {
     uint64_t address = 0;
     if (!take_pointer(receiver, receive, &address))
@@ -134,7 +134,7 @@ static bool take_address(struct receiver *receiver, struct receive *receive)
     return true;
 }
 
-static bool add_receive(struct receiver *receiver, const struct selection *next, bool late)
+static bool add_receive(struct receive_decoder *receiver, const struct selection *next, bool late)
 {
     struct tile_timeline *timeline = receiver->row->timeline;
     struct receive *receive = &timeline->receives[timeline->receive_count++];
@@ -155,7 +155,7 @@ static bool add_receive(struct receiver *receiver, const struct selection *next,
     return true;
 }
 
-static bool add_receives(struct receiver *receiver, const struct row *partner)
+static bool add_receives(struct receive_decoder *receiver, const struct row *partner)
 {
     const struct selection *own = receiver->row->selections;
     const struct selection *own_end = own + receiver->row->selection_count;
@@ -175,7 +175,7 @@ static bool add_receives(struct receiver *receiver, const struct row *partner)
 bool row_receive(struct row *row, const struct row *partner, struct error *error)
 {
     size_t count = (size_t)row->selection_count + partner->paired_selection_count;
-    struct receiver receiver = {
+    struct receive_decoder receiver = {
         .row = row,
         .error = error,
         .lag = (uint32_t)row->timeline->site.lag,

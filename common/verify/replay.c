@@ -16,7 +16,7 @@
 enum { POLL_STEPS = 4096, PREFETCH_STEPS = 8 };
 
 /* A send or a receive. */
-struct step {
+struct replay_step {
     uint32_t message; /* numbered tile by tile */
     uint32_t location;
     uint32_t moving_send; /* its index on the tile if it has a patch; otherwise NO_PATCH */
@@ -30,7 +30,7 @@ struct replay {
     const struct runner *runner;
     uint32_t message_count;
     size_t step_count;
-    struct step *steps;
+    struct replay_step *steps;
     uint64_t *order; /* the cycle, then the number, of each step */
 };
 
@@ -55,7 +55,7 @@ static bool check_word_counts(const struct phase *phase, const struct timeline *
     return true;
 }
 
-static void add_step(struct replay *replay, uint32_t cycle, struct step step)
+static void add_step(struct replay *replay, uint32_t cycle, struct replay_step step)
 {
     replay->order[replay->step_count] = (uint64_t)cycle << 32 | replay->step_count;
     replay->steps[replay->step_count++] = step;
@@ -67,22 +67,22 @@ static void add_steps(struct replay *replay, uint32_t tile, const uint32_t *firs
     for (uint32_t i = 0; i < timeline->send_count; i++) {
         const struct send *send = &timeline->sends[i];
         add_step(replay, send->start,
-                 (struct step){.message = first_messages[tile] + i,
-                               .location = location_of(tile, send->address),
-                               .moving_send = send->patch == NO_PATCH ? NO_PATCH : i,
-                               .words = (uint16_t)send_words(send)});
+                 (struct replay_step){.message = first_messages[tile] + i,
+                                      .location = location_of(tile, send->address),
+                                      .moving_send = send->patch == NO_PATCH ? NO_PATCH : i,
+                                      .words = (uint16_t)send_words(send)});
     }
     for (uint32_t i = 0; i < timeline->receive_count; i++) {
         const struct receive *receive = &timeline->receives[i];
         add_step(replay, receive->start,
-                 (struct step){.message = first_messages[receive->source] + receive->send,
-                               .location = location_of(tile, receive->address),
-                               .is_write = true});
+                 (struct replay_step){.message = first_messages[receive->source] + receive->send,
+                                      .location = location_of(tile, receive->address),
+                                      .is_write = true});
     }
 }
 
 /* Past the end, it is the first again, so that a loop can look ahead freely. */
-static struct step *step_at(const struct replay *replay, size_t place)
+static struct replay_step *step_at(const struct replay *replay, size_t place)
 {
     return &replay->steps[place < replay->step_count ? (uint32_t)replay->order[place] : 0];
 }
@@ -92,7 +92,7 @@ static void mark_last_steps(struct replay *replay, bool *seen)
 {
     for (size_t i = replay->step_count; i-- > 0;) {
         __builtin_prefetch(step_at(replay, i - 2 * (size_t)PREFETCH_STEPS));
-        struct step *step = step_at(replay, i);
+        struct replay_step *step = step_at(replay, i);
         step->is_last = !seen[step->message];
         seen[step->message] = true;
     }
@@ -124,7 +124,7 @@ static bool order_steps(struct replay *replay)
     return allocated;
 }
 
-static uint32_t read_location(const struct timeline *timeline, const struct step *step,
+static uint32_t read_location(const struct timeline *timeline, const struct replay_step *step,
                               uint32_t iteration)
 {
     if (step->moving_send == NO_PATCH)
@@ -134,8 +134,8 @@ static uint32_t read_location(const struct timeline *timeline, const struct step
     return location_of(tile, send_address(timeline->table, send, iteration));
 }
 
-static bool run_step(const struct timeline *timeline, const struct step *step, uint32_t iteration,
-                     struct image *image, struct contents **contents)
+static bool run_step(const struct timeline *timeline, const struct replay_step *step,
+                     uint32_t iteration, struct image *image, struct contents **contents)
 {
     if (!step->is_write) {
         *contents = image_read(image, read_location(timeline, step, iteration), step->words);
@@ -159,7 +159,7 @@ static bool run_rows(const struct replay *replay, uint32_t iteration, struct ima
     for (size_t i = 0; running && i < replay->step_count; i++) {
         __builtin_prefetch(step_at(replay, i + 2 * (size_t)PREFETCH_STEPS));
         __builtin_prefetch(&in_flight[step_at(replay, i + PREFETCH_STEPS)->message]);
-        const struct step *step = step_at(replay, i);
+        const struct replay_step *step = step_at(replay, i);
         if (i % POLL_STEPS == 0 && runner_cancelled(replay->runner))
             running = error_cancelled(error);
         else if (!run_step(replay->timeline, step, iteration, image, &in_flight[step->message]))

@@ -17,7 +17,7 @@ enum role {
     ROLE_CHILD,
 };
 
-struct page {
+struct lmdb_page {
     size_t number;
     uint16_t unused, kind;
     union {
@@ -29,7 +29,7 @@ struct page {
     uint16_t offsets[];
 };
 
-struct node {
+struct lmdb_node {
     uint16_t low, high; /* the value's size; in a branch, with `flags`, the child's number */
     uint16_t flags, key_size;
 };
@@ -40,9 +40,9 @@ struct audit {
     uint8_t *roles;
 };
 
-static const struct page *page_at(const struct audit *audit, size_t number)
+static const struct lmdb_page *page_at(const struct audit *audit, size_t number)
 {
-    return (const struct page *)(audit->file + number * audit->page_size);
+    return (const struct lmdb_page *)(audit->file + number * audit->page_size);
 }
 
 /* A page with two owners would be handed out while it is in use. */
@@ -80,15 +80,16 @@ static int claim_free_pages(struct audit *audit, MDB_txn *txn)
 static bool claim_overflow(struct audit *audit, size_t number, size_t size)
 {
     return claim(audit, number, ROLE_CHILD) && page_at(audit, number)->kind == PAGE_OVERFLOW &&
-           page_at(audit, number)->length > (sizeof(struct page) + size - 1) / audit->page_size;
+           page_at(audit, number)->length >
+               (sizeof(struct lmdb_page) + size - 1) / audit->page_size;
 }
 
 /* The bytes that the node takes, or 0 if it is unsound. */
-static size_t audit_node(struct audit *audit, const struct page *page, size_t offset)
+static size_t audit_node(struct audit *audit, const struct lmdb_page *page, size_t offset)
 {
-    if (offset % 2 || offset < page->upper || offset + sizeof(struct node) > audit->page_size)
+    if (offset % 2 || offset < page->upper || offset + sizeof(struct lmdb_node) > audit->page_size)
         return 0;
-    const struct node *node = (const struct node *)((const uint8_t *)page + offset);
+    const struct lmdb_node *node = (const struct lmdb_node *)((const uint8_t *)page + offset);
     size_t value = node->low | (size_t)node->high << 16, size = sizeof *node + node->key_size;
     bool sound;
     if (page->kind == PAGE_BRANCH) {
@@ -104,7 +105,7 @@ static size_t audit_node(struct audit *audit, const struct page *page, size_t of
 }
 
 /* The nodes fill the end of the page exactly. */
-static bool audit_nodes(struct audit *audit, const struct page *page)
+static bool audit_nodes(struct audit *audit, const struct lmdb_page *page)
 {
     if ((page->kind != PAGE_BRANCH && page->kind != PAGE_LEAF) || page->lower % 2 ||
         page->lower <= sizeof *page || page->lower > page->upper)
@@ -120,7 +121,7 @@ static bool audit_nodes(struct audit *audit, const struct page *page)
 }
 
 /* An overflow that claims to be too long runs into a page that has another role. */
-static bool audit_overflow(struct audit *audit, const struct page *page)
+static bool audit_overflow(struct audit *audit, const struct lmdb_page *page)
 {
     bool sound = page->length > 0;
     for (size_t i = 1; sound && i < page->length; i++)
@@ -144,7 +145,7 @@ int pages_audit(MDB_txn *txn)
         return MDB_CORRUPTED; /* its header gives an impossible size */
     int code = claim_free_pages(&audit, txn);
     for (size_t number = HEADER_PAGES; !code && number < audit.page_count; number++) {
-        const struct page *page = page_at(&audit, number);
+        const struct lmdb_page *page = page_at(&audit, number);
         if (audit.roles[number] != ROLE_BARE &&
             (page->number != number ||
              !(page->kind == PAGE_OVERFLOW ? audit_overflow : audit_nodes)(&audit, page)))

@@ -26,14 +26,14 @@ struct writer {
     struct store_name uses[MAX_USES], saving[MAX_USES];
 };
 
-struct batch {
+struct write_batch {
     struct cache_write *writes[BATCH_WRITES];
     void *tables[BATCH_WRITES];
     struct store_entry entries[STORE_KINDS * BATCH_WRITES];
     size_t write_count, entry_count, table_bytes;
 };
 
-static void add_entry(struct batch *batch, enum store_kind kind, const struct cache_key *key,
+static void add_entry(struct write_batch *batch, enum store_kind kind, const struct cache_key *key,
                       const void *data, size_t size)
 {
     if (key && data)
@@ -41,7 +41,7 @@ static void add_entry(struct batch *batch, enum store_kind kind, const struct ca
 }
 
 /* What a value names goes in before it. */
-static void add_write(struct batch *batch, struct cache_write *write)
+static void add_write(struct write_batch *batch, struct cache_write *write)
 {
     void *table = NULL;
     add_entry(batch, STORE_PLANS, write->shape, write->plan.data, write->plan.size);
@@ -63,7 +63,7 @@ static void add_write(struct batch *batch, struct cache_write *write)
 /* Commits the first writes of a list, and returns the rest. */
 static struct cache_write *commit_batch(struct store *store, struct cache_write *list)
 {
-    struct batch batch = {0};
+    struct write_batch batch = {0};
     for (; list && batch.write_count < BATCH_WRITES && batch.table_bytes < BATCH_TABLE_BYTES;
          list = list->next)
         add_write(&batch, list);

@@ -50,7 +50,7 @@ static uint64_t next_renewal_ns(const struct farm *farm)
 
 static bool take_due_lease(struct farm *farm, uint64_t now, struct cache_key *shape)
 {
-    struct search *search;
+    struct farm_search *search;
     pthread_mutex_lock(&farm->lock);
     LIST_FOREACH(search, &farm->leases, link)
     {
@@ -187,14 +187,14 @@ static enum lease try_lease(struct farm *farm, const struct cache_key *shape)
 static enum farm_answer compute_here(struct farm *farm, struct farm_request *request, bool leased)
 {
     counter_add(farm->counters, COUNT_REMOTE_MISSES, 1);
-    struct search *search = malloc(sizeof *search);
+    struct farm_search *search = malloc(sizeof *search);
     request->lease = search;
     if (!search)
         return FARM_COMPUTE;
-    *search = (struct search){.shape = request->shape,
-                              .leased = leased,
-                              .started_ns = clock_ns(),
-                              .renew_ns = next_renewal_ns(farm)};
+    *search = (struct farm_search){.shape = request->shape,
+                                   .leased = leased,
+                                   .started_ns = clock_ns(),
+                                   .renew_ns = next_renewal_ns(farm)};
     if (leased) {
         pthread_mutex_lock(&farm->lock);
         LIST_INSERT_HEAD(&farm->leases, search, link);
@@ -238,7 +238,7 @@ enum farm_answer farm_ask(struct farm *farm, struct farm_request *request)
 
 void farm_finish(struct farm *farm, struct farm_request *request, const struct cache_bytes *plan)
 {
-    struct search *search = request->lease;
+    struct farm_search *search = request->lease;
     if (!search)
         return;
     pthread_mutex_lock(&farm->lock);

@@ -23,8 +23,8 @@ struct delivery {
 };
 
 /* A search on this machine, from FARM_COMPUTE to farm_finish(). */
-struct search {
-    LIST_ENTRY(search) link; /* if it holds a lease */
+struct farm_search {
+    LIST_ENTRY(farm_search) link; /* if it holds a lease */
     struct cache_key shape;
     bool leased;
     uint64_t started_ns, renew_ns;
@@ -41,7 +41,7 @@ struct farm {
     pthread_cond_t changed;
     STAILQ_HEAD(, delivery) queue;
     size_t queued_bytes;
-    LIST_HEAD(, search) leases;
+    LIST_HEAD(, farm_search) leases;
     uint64_t stop_ns; /* 0 until the farm stops; then when to give up sending */
     struct costs costs;
 };

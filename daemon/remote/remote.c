@@ -16,7 +16,7 @@ enum {
     PING_MS = 5000, /* keeps an idle connection open, and `status` true */
 };
 
-struct link {
+struct redis_link {
     pthread_mutex_t lock;
     redisContext *context; /* NULL until the first connection */
 };
@@ -25,7 +25,7 @@ struct remote {
     const struct remote_settings *settings;
     struct remote_address address;
     struct counters *counters;
-    struct link links[LINK_COUNT];
+    struct redis_link links[LINK_COUNT];
 
     pthread_mutex_t lock; /* for what follows; never held across the network */
     pthread_cond_t changed;
@@ -90,7 +90,7 @@ static enum remote_state verdict(const redisReply *reply)
 
 redisReply *remote_command(struct remote *remote, enum remote_link link, const char *format, ...)
 {
-    struct link *line = &remote->links[link];
+    struct redis_link *line = &remote->links[link];
     redisReply *reply = NULL;
     pthread_mutex_lock(&line->lock);
     if (remote->state == REMOTE_UP || remote->state == REMOTE_FULL) {
@@ -110,7 +110,7 @@ redisReply *remote_command(struct remote *remote, enum remote_link link, const c
     return reply;
 }
 
-static bool connect_link(struct remote *remote, struct link *link, struct error *error)
+static bool connect_link(struct remote *remote, struct redis_link *link, struct error *error)
 {
     redisContext *context = remote_dial(&remote->address, remote->settings, error);
     if (!context)

@@ -10,14 +10,21 @@
 #include "daemon/statistics/labels.h"
 #include "proto/job_messages.h"
 
-enum input { INPUT_NONE, INPUT_OFFERED, INPUT_ASKED_FOR, INPUT_BYTES, INPUT_PHASES, INPUT_ENDED };
+enum input_stage {
+    INPUT_NONE,
+    INPUT_OFFERED,
+    INPUT_ASKED_FOR,
+    INPUT_BYTES,
+    INPUT_PHASES,
+    INPUT_ENDED
+};
 
-struct submit {
+struct submit_request {
     uint64_t number, started_ns;
     char name[256];
     json_t *labels;
     bool looks_up; /* in the cache, so that its phases are hits or misses */
-    enum input input;
+    enum input_stage input;
     uint32_t phase_id;    /* of the phase that is arriving */
     uint64_t phase_bytes; /* announced so far */
     struct reply reply;
@@ -26,7 +33,7 @@ struct submit {
 static bool start_job(struct peer *peer, json_t *given, struct error *error)
 {
     struct server *server = peer->server;
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     struct job_options options;
     struct job_cache cache = cache_for_jobs(&server->cache);
     struct job_setup setup = {&options, &server->settings.limits, &cache, peer_wake, peer};
@@ -40,7 +47,7 @@ static bool start_job(struct peer *peer, json_t *given, struct error *error)
 
 static bool start(struct peer *peer, json_t *request, struct error *error)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     submit->number = ++peer->server->job_count;
     submit->started_ns = clock_ns();
     const char *name = "";
@@ -55,7 +62,7 @@ static bool start(struct peer *peer, json_t *request, struct error *error)
     return start_job(peer, options, error);
 }
 
-static bool change_input(struct submit *submit, enum input input, struct error *error)
+static bool change_input(struct submit_request *submit, enum input_stage input, struct error *error)
 {
     if (submit->input != input && submit->input != INPUT_NONE && submit->input != INPUT_ASKED_FOR)
         return error_set(error, ERROR_INPUT, "a job takes a snapshot's bytes or phases, not both");
@@ -78,7 +85,7 @@ static bool take_data(struct peer *peer, const struct frame *frame, struct error
 
 static bool expect_phase(struct peer *peer, json_t *message, struct error *error)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     json_int_t id, size;
     if (!message_unpack(message, error, "{sI sI}", "id", &id, "size", &size) ||
         !change_input(submit, INPUT_PHASES, error))
@@ -96,13 +103,13 @@ static bool expect_phase(struct peer *peer, json_t *message, struct error *error
 
 static void take_phase(struct peer *peer, struct cache_bytes blob)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     job_feed_canonical(peer->job, submit->phase_id, blob.data, blob.size);
 }
 
 static bool take_message(struct peer *peer, json_t *message, struct error *error)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     struct hash file;
     if (message_is(message, "phase"))
         return expect_phase(peer, message, error);
@@ -142,7 +149,7 @@ static uint64_t count_hits(struct counters *counters, const struct job_outcome *
 
 static void log_job(const struct peer *peer, const char *verdict, const struct label_tally *tally)
 {
-    const struct submit *submit = peer->state;
+    const struct submit_request *submit = peer->state;
     const struct job_outcome *outcome = submit->reply.outcome;
     json_t *about = json_pack("{so sO*}", "name", message_text(submit->name), "labels",
                               json_object_size(submit->labels) ? submit->labels : NULL);
@@ -159,7 +166,7 @@ static void log_job(const struct peer *peer, const char *verdict, const struct l
 static void account(struct peer *peer, enum counter ending, const char *verdict)
 {
     struct server *server = peer->server;
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     struct counters *counters = server->cache.counters;
     const struct job_outcome *outcome = submit->reply.outcome;
     struct label_tally tally = {.jobs = 1, .passed = outcome != NULL};
@@ -179,7 +186,7 @@ static void account(struct peer *peer, enum counter ending, const char *verdict)
 
 static bool follow_job(struct peer *peer, struct error *error)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     enum job_state state = job_poll(peer->job, NULL);
     peer->hungry = state == JOB_HUNGRY && submit->input != INPUT_ENDED;
     if (state == JOB_FAILED) {
@@ -198,7 +205,7 @@ static bool follow_job(struct peer *peer, struct error *error)
 
 static bool advance(struct peer *peer, struct error *error)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     if (!submit->reply.outcome && !follow_job(peer, error))
         return false;
     if (submit->reply.outcome)
@@ -209,7 +216,7 @@ static bool advance(struct peer *peer, struct error *error)
 /* The job outlives its reply, so that the tables being sent count against the memory budget. */
 static void release(struct peer *peer)
 {
-    struct submit *submit = peer->state;
+    struct submit_request *submit = peer->state;
     if (!submit->reply.outcome && peer->failure.kind == ERROR_NONE)
         account(peer, COUNT_JOBS_CANCELLED, "cancelled");
     else if (!submit->reply.outcome)
@@ -222,7 +229,7 @@ static void release(struct peer *peer)
 
 json_t *submit_describe(struct peer *peer)
 {
-    const struct submit *submit = peer->state;
+    const struct submit_request *submit = peer->state;
     struct job_progress progress;
     job_poll(peer->job, &progress);
     json_t *line = json_pack("{sI so sI sI sI sb}", "job", (json_int_t)submit->number, "name",
@@ -235,7 +242,7 @@ json_t *submit_describe(struct peer *peer)
 
 const struct handler submit_handler = {
     .type = "submit",
-    .state_size = sizeof(struct submit),
+    .state_size = sizeof(struct submit_request),
     .logs_own_errors = true,
     .start = start,
     .take_message = take_message,

@@ -5,7 +5,7 @@
 
 enum { CONGESTED_BYTES = 256 << 10 };
 
-struct output {
+struct pending_write {
     uv_write_t write;
     struct peer *peer;
     struct cache_bytes bytes;
@@ -19,7 +19,7 @@ bool peer_congested(const struct peer *peer)
 
 static void on_written(uv_write_t *write, int status)
 {
-    struct output *output = write->data;
+    struct pending_write *output = write->data;
     struct peer *peer = output->peer;
     peer->unreleased -= output->bytes.size;
     free(output->bytes.data);
@@ -31,11 +31,11 @@ static void on_written(uv_write_t *write, int status)
 }
 
 /* Takes the output and the bytes. Any of them may be a failed allocation. */
-static void start_write(struct peer *peer, struct output *output, struct cache_bytes bytes,
+static void start_write(struct peer *peer, struct pending_write *output, struct cache_bytes bytes,
                         const uv_buf_t *buffers, size_t count)
 {
     if (output && bytes.data && buffers && peer->stage < PEER_CLOSING) {
-        *output = (struct output){.write.data = output, .peer = peer, .bytes = bytes};
+        *output = (struct pending_write){.write.data = output, .peer = peer, .bytes = bytes};
         if (uv_write(&output->write, (uv_stream_t *)&peer->pipe, buffers, (unsigned)count,
                      on_written) == 0) {
             peer->unreleased += bytes.size;
@@ -53,13 +53,14 @@ void peer_send(struct peer *peer, json_t *message)
 {
     struct cache_bytes frame = {0};
     frame.data = message_frame(message, &frame.size);
-    start_write(peer, malloc(sizeof(struct output)), frame, &(uv_buf_t){frame.data, frame.size}, 1);
+    start_write(peer, malloc(sizeof(struct pending_write)), frame,
+                &(uv_buf_t){frame.data, frame.size}, 1);
 }
 
 void peer_send_data(struct peer *peer, struct cache_bytes bytes)
 {
     size_t count = (bytes.size + FRAME_DATA_SIZE - 1) / FRAME_DATA_SIZE;
-    struct output *output = malloc(sizeof *output + count * FRAME_HEADER_SIZE);
+    struct pending_write *output = malloc(sizeof *output + count * FRAME_HEADER_SIZE);
     uv_buf_t *buffers = calloc(2 * count, sizeof *buffers);
     for (size_t i = 0; output && buffers && bytes.data && i < count; i++) {
         size_t at = i * FRAME_DATA_SIZE, size = i + 1 < count ? FRAME_DATA_SIZE : bytes.size - at;

@@ -11,7 +11,7 @@ enum { BATCH_MESSAGES = 8192 };
 
 enum { PREFETCH_DISTANCE = 24 };
 
-struct batch {
+struct tile_batch {
     uint32_t first_tile, tile_count;
     uint32_t *words;
     struct row_patch *patches; /* offsets are into `words` */
@@ -22,12 +22,12 @@ struct encoder {
     const struct plan *plan;
     const struct phase *phase;
     const struct site *sites;
-    struct timeline *timelines;
+    struct row_traffic *timelines;
     struct row_send **next_send;
     struct row_receive **next_receive;
     uint32_t *bases, *row_words; /* by tile */
     int32_t *row_cycles;         /* by tile; negative if the row cannot be written */
-    LIST(struct batch) batches;
+    LIST(struct tile_batch) batches;
     struct row_table *table;
 };
 
@@ -48,7 +48,7 @@ static void allocate_timelines(struct work *work, struct encoder *encoder)
 {
     const struct plan *plan = encoder->plan;
     const struct phase *phase = encoder->phase;
-    struct timeline *timelines = encoder->timelines;
+    struct row_traffic *timelines = encoder->timelines;
     size_t receive_count = 0;
     const struct message *end = plan->messages + plan->message_count;
     for (const struct message *m = plan->messages; m < end; m++) {
@@ -152,7 +152,7 @@ __attribute__((flatten)) static void add_messages(struct encoder *encoder)
 static void write_batch(struct work *work, void *argument, size_t index)
 {
     struct encoder *encoder = argument;
-    struct batch *batch = &encoder->batches.items[index];
+    struct tile_batch *batch = &encoder->batches.items[index];
     struct row_writer writer = {.work = work, .phase = encoder->phase};
     row_writer_reserve(&writer, &encoder->timelines[batch->first_tile], batch->tile_count);
     for (uint32_t tile = batch->first_tile; tile < batch->first_tile + batch->tile_count; tile++) {
@@ -172,7 +172,7 @@ static void form_batches(struct work *work, struct encoder *encoder)
     size_t messages = BATCH_MESSAGES;
     for (uint32_t tile = 0; tile < encoder->phase->tile_count; tile++) {
         if (messages >= BATCH_MESSAGES) {
-            *APPEND(work, encoder->batches) = (struct batch){.first_tile = tile};
+            *APPEND(work, encoder->batches) = (struct tile_batch){.first_tile = tile};
             messages = 0;
         }
         encoder->batches.items[encoder->batches.count - 1].tile_count++;
@@ -184,7 +184,7 @@ static void write_rows(struct work *work, struct encoder *encoder)
 {
     uint32_t tile_count = encoder->phase->tile_count;
     encoder->sites = chip_sites(work, tile_count);
-    encoder->timelines = ZEROED(work, struct timeline, tile_count);
+    encoder->timelines = ZEROED(work, struct row_traffic, tile_count);
     encoder->next_send = NEW(work, struct row_send *, tile_count);
     encoder->next_receive = NEW(work, struct row_receive *, tile_count);
     encoder->bases = ZEROED(work, uint32_t, tile_count);
@@ -218,7 +218,7 @@ static void fill_patch(const struct phase *phase, const struct transfer *transfe
         values[i] = word + ((phase_source_address(phase, transfer, i) / item_bytes - first) << 3);
 }
 
-static void copy_batch(const struct encoder *encoder, const struct batch *batch)
+static void copy_batch(const struct encoder *encoder, const struct tile_batch *batch)
 {
     const struct phase *phase = encoder->phase;
     struct row_table *table = encoder->table;

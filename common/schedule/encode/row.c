@@ -13,26 +13,27 @@
 /* Each list of controls ends with one at this cycle. */
 enum { NEVER = INT32_MAX };
 
-struct control {
+struct row_control {
     int32_t cycle;
     uint32_t value;
 };
 
 enum { MUXES_PER_RECEIVE = 2, PICS_PER_RECEIVE = 3 };
 
-struct row {
+struct row_in_progress {
     struct row_writer *writer;
     uint32_t *first, *next; /* the row's words so far */
     uint32_t *after_double; /* just past the last sendpicp, or `first` */
-    const struct control *mux, *pic;
+    const struct row_control *mux, *pic;
     int32_t cycle; /* where the words so far end */
     bool broken;
 };
 
-void row_writer_reserve(struct row_writer *writer, const struct timeline *timelines, uint32_t count)
+void row_writer_reserve(struct row_writer *writer, const struct row_traffic *timelines,
+                        uint32_t count)
 {
     size_t words = 0, most_receives = 0;
-    for (const struct timeline *t = timelines; t < timelines + count; t++) {
+    for (const struct row_traffic *t = timelines; t < timelines + count; t++) {
         /* A control or a send takes at most a word and two of waiting or sending on. */
         words += 3 * ((size_t)t->send_count + t->receive_count * (size_t)5) + 2;
         most_receives = max_u32((uint32_t)most_receives, t->receive_count);
@@ -41,14 +42,15 @@ void row_writer_reserve(struct row_writer *writer, const struct timeline *timeli
         words += (size_t)max_i32(last, t->lent_until) / MAX_DELAY_CYCLES + 1;
     }
     writer->words = NEW(writer->work, uint32_t, words);
-    writer->controls = NEW(writer->work, struct control,
+    writer->controls = NEW(writer->work, struct row_control,
                            most_receives * (MUXES_PER_RECEIVE + PICS_PER_RECEIVE) + 2);
 }
 
 /* R9: a message of one item has its format 0 before its pointer, and the next may come between. */
-static struct control *add_pic(struct control *first, struct control *end, struct control pic)
+static struct row_control *add_pic(struct row_control *first, struct row_control *end,
+                                   struct row_control pic)
 {
-    struct control *at = end;
+    struct row_control *at = end;
     for (; at > first && at[-1].cycle > pic.cycle; at--)
         at[0] = at[-1];
     *at = pic;
@@ -60,24 +62,25 @@ static uint32_t receive_mode(const struct row_receive *receive)
     return receive->target >> TARGET_MODE_SHIFT;
 }
 
-static struct control *add_paired_pics(struct control *first, struct control *end,
-                                       const struct row_receive *receive, int32_t lag,
-                                       bool joins_last, bool joins_next)
+static struct row_control *add_paired_pics(struct row_control *first, struct row_control *end,
+                                           const struct row_receive *receive, int32_t lag,
+                                           bool joins_last, bool joins_next)
 {
     int32_t format = receive->select + lag - 1;
     if (!joins_last)
-        end = add_pic(first, end, (struct control){format, PIC_FORMAT + receive_mode(receive) % 4});
-    end = add_pic(first, end, (struct control){format + 2, receive->target % PIC_FORMAT});
+        end = add_pic(first, end,
+                      (struct row_control){format, PIC_FORMAT + receive_mode(receive) % 4});
+    end = add_pic(first, end, (struct row_control){format + 2, receive->target % PIC_FORMAT});
     if (!joins_next)
-        end = add_pic(first, end, (struct control){format + receive->items, PIC_FORMAT});
+        end = add_pic(first, end, (struct row_control){format + receive->items, PIC_FORMAT});
     return end;
 }
 
 /* R3, R4 and R9. Returns the cycle at which the last write has settled. */
-static int32_t list_controls(struct row *row, const struct timeline *timeline)
+static int32_t list_controls(struct row_in_progress *row, const struct row_traffic *timeline)
 {
-    struct control *muxes = row->writer->controls, *mux = muxes;
-    struct control *pics = muxes + timeline->receive_count * MUXES_PER_RECEIVE + 1, *pic = pics;
+    struct row_control *muxes = row->writer->controls, *mux = muxes;
+    struct row_control *pics = muxes + timeline->receive_count * MUXES_PER_RECEIVE + 1, *pic = pics;
     const struct row_receive *last = timeline->receives + timeline->receive_count;
     int32_t end = 0, lag = timeline->lag, paired = 0;
     uint32_t continues_at = NONE;
@@ -88,8 +91,8 @@ static int32_t list_controls(struct row *row, const struct timeline *timeline)
         end = receive->select + receive->items;
         bool joins_next = receive + 1 < last && receive[1].select == end;
         if (!(mode & MODE_LATE)) {
-            *mux++ = (struct control){receive->select, receive->mux};
-            *mux = (struct control){end, MUX_NEUTRAL | (receive->mux & MUX_PAIRED)};
+            *mux++ = (struct row_control){receive->select, receive->mux};
+            *mux = (struct row_control){end, MUX_NEUTRAL | (receive->mux & MUX_PAIRED)};
             mux += !joins_next;
         }
         paired = mode != MODE_UNPAIRED;
@@ -99,7 +102,7 @@ static int32_t list_controls(struct row *row, const struct timeline *timeline)
             pic = add_paired_pics(pics, pic, receive, lag, joins_last, joins_next);
             continues_at = NONE;
         } else {
-            *pic = (struct control){receive->select + lag, receive->target};
+            *pic = (struct row_control){receive->select + lag, receive->target};
             pic += receive->target != continues_at;
             continues_at = receive->target + receive->items;
         }
@@ -111,12 +114,12 @@ static int32_t list_controls(struct row *row, const struct timeline *timeline)
     return timeline->receive_count ? end + lag + paired + SETTLE_CYCLES : 0;
 }
 
-static int32_t next_control(const struct row *row)
+static int32_t next_control(const struct row_in_progress *row)
 {
     return min_i32(row->mux->cycle, row->pic->cycle);
 }
 
-static void put(struct row *row, uint32_t word, int32_t cycles)
+static void put(struct row_in_progress *row, uint32_t word, int32_t cycles)
 {
     *row->next++ = word;
     row->cycle += cycles;
@@ -130,7 +133,7 @@ static uint32_t sending_cycles(uint32_t word)
 }
 
 /* The sctl in force at a word of a message: sendpic alone does not repeat it. */
-static uint32_t sctl_at(const struct row *row, const uint32_t *word)
+static uint32_t sctl_at(const struct row_in_progress *row, const uint32_t *word)
 {
     for (;; word--) {
         if (word + 1 == row->after_double)
@@ -141,7 +144,7 @@ static uint32_t sctl_at(const struct row *row, const uint32_t *word)
 }
 
 /* Rewrites a one-word instruction as two that do the same, if it lasts long enough. */
-static bool halve(const struct row *row, const uint32_t *at, uint32_t halves[2])
+static bool halve(const struct row_in_progress *row, const uint32_t *at, uint32_t halves[2])
 {
     uint32_t word = *at, cycles;
     if (word < OP_DELAYPIC) {
@@ -165,7 +168,7 @@ static bool halve(const struct row *row, const uint32_t *at, uint32_t halves[2])
     return cycles > 1;
 }
 
-static void insert(struct row *row, uint32_t *at, uint32_t word)
+static void insert(struct row_in_progress *row, uint32_t *at, uint32_t word)
 {
     memmove(at + 1, at, (size_t)(row->next++ - at) * sizeof *at);
     *at = word;
@@ -176,7 +179,7 @@ static void insert(struct row *row, uint32_t *at, uint32_t word)
 }
 
 /* R1: makes the row a word longer, after its last sendpicp, with no change to what it does. */
-static void add_a_word(struct row *row)
+static void add_a_word(struct row_in_progress *row)
 {
     for (uint32_t *at = row->next; at > row->after_double; at--) {
         uint32_t halves[2];
@@ -196,7 +199,7 @@ static void add_a_word(struct row *row)
     insert(row, last, sctl ? word_sendoff(rest, sctl) : word_delay(rest));
 }
 
-static inline void note_patch(struct row *row, const struct row_send *send)
+static inline void note_patch(struct row_in_progress *row, const struct row_send *send)
 {
     struct row_writer *writer = row->writer;
     const struct phase *phase = writer->phase;
@@ -206,7 +209,7 @@ static inline void note_patch(struct row *row, const struct row_send *send)
 }
 
 /* A sendpicp of both next controls. `send` is NULL while the tile is idle. */
-static void put_double(struct row *row, const struct row_send *send, uint32_t controls,
+static void put_double(struct row_in_progress *row, const struct row_send *send, uint32_t controls,
                        int32_t cycles)
 {
     if ((row->next - row->first) % 2)
@@ -219,12 +222,12 @@ static void put_double(struct row *row, const struct row_send *send, uint32_t co
     row->after_double = row->next;
 }
 
-static uint32_t take_double(struct row *row)
+static uint32_t take_double(struct row_in_progress *row)
 {
     return word_sendpicp_controls(row->mux++->value, row->pic++->value);
 }
 
-static void wait_until(struct row *row, int32_t cycle)
+static void wait_until(struct row_in_progress *row, int32_t cycle)
 {
     while (row->cycle < cycle) {
         int32_t cycles = min_i32(cycle - row->cycle, MAX_DELAY_CYCLES);
@@ -232,7 +235,7 @@ static void wait_until(struct row *row, int32_t cycle)
     }
 }
 
-static void write_idle(struct row *row, int32_t end)
+static void write_idle(struct row_in_progress *row, int32_t end)
 {
     for (int32_t at; (at = next_control(row)) <= end;) {
         if (at <= row->cycle) {
@@ -259,14 +262,14 @@ static void write_idle(struct row *row, int32_t end)
 }
 
 /* The length of the sending instruction that starts now: a control needs one of its own. */
-static int32_t sending_stretch(struct row *row, int32_t end)
+static int32_t sending_stretch(struct row_in_progress *row, int32_t end)
 {
     int32_t cycles = min_i32(end, next_control(row) - 1) - row->cycle;
     row->broken |= cycles < 1;
     return max_i32(cycles, 1);
 }
 
-static void send_control(struct row *row, const struct row_send *send, int32_t end)
+static void send_control(struct row_in_progress *row, const struct row_send *send, int32_t end)
 {
     if (row->mux->cycle == row->pic->cycle) {
         uint32_t controls = take_double(row);
@@ -279,7 +282,7 @@ static void send_control(struct row *row, const struct row_send *send, int32_t e
     put(row, word + ((uint32_t)(cycles - 1) << SEND_CYCLES_SHIFT), cycles);
 }
 
-static void write_send(struct row *row, const struct row_send *send)
+static void write_send(struct row_in_progress *row, const struct row_send *send)
 {
     int32_t end = send->start + send->items;
     int32_t cycles = min_i32(sending_stretch(row, end), MAX_SEND_CYCLES);
@@ -295,10 +298,11 @@ static void write_send(struct row *row, const struct row_send *send)
     }
 }
 
-int32_t row_write(struct row_writer *writer, const struct timeline *timeline)
+int32_t row_write(struct row_writer *writer, const struct row_traffic *timeline)
 {
     uint32_t *first = writer->words + writer->word_count;
-    struct row row = {.writer = writer, .first = first, .next = first, .after_double = first};
+    struct row_in_progress row = {
+        .writer = writer, .first = first, .next = first, .after_double = first};
     int32_t end = max_i32(list_controls(&row, timeline), timeline->lent_until);
     for (uint32_t i = 1; i < timeline->send_count; i++)
         row.broken |= timeline->sends[i].start < timeline->sends[i - 1].start;

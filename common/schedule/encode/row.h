@@ -23,7 +23,7 @@ struct row_receive {
 enum { TARGET_MODE_SHIFT = 24 };
 
 /* Both lists are in the order of time. */
-struct timeline {
+struct row_traffic {
     const struct row_send *sends;
     const struct row_receive *receives;
     uint32_t send_count, receive_count;
@@ -43,15 +43,15 @@ struct row_writer {
     uint32_t *words;
     size_t word_count;
     LIST(struct row_patch) patches;
-    struct control *controls;
+    struct row_control *controls;
 };
 
 /* Makes room for rows of these timelines. */
-void row_writer_reserve(struct row_writer *writer, const struct timeline *timelines,
+void row_writer_reserve(struct row_writer *writer, const struct row_traffic *timelines,
                         uint32_t count);
 
 /* Returns how many cycles the row lasts, or -1 if these messages cannot be put in a row. */
-int32_t row_write(struct row_writer *writer, const struct timeline *timeline);
+int32_t row_write(struct row_writer *writer, const struct row_traffic *timeline);
 
 /* Each tile's words under a plan, or 0 where its row cannot be written. */
 uint32_t *measure_rows(struct work *work, const struct plan *plan, const struct phase *phase);

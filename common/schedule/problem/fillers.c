@@ -122,9 +122,10 @@ static bool copy_a_piece(struct gather *gather, struct member *member)
 }
 
 /* Pieces outside the main element go first, while the last turn's writes to it settle. */
-enum stage { STAGE_OUTSIDE, STAGE_ACROSS, STAGE_MAIN, STAGE_COPIED };
+enum piece_stage { STAGE_OUTSIDE, STAGE_ACROSS, STAGE_MAIN, STAGE_COPIED };
 
-static enum stage piece_stage(const struct shape *shape, const struct member *member, uint32_t i)
+static enum piece_stage piece_stage(const struct shape *shape, const struct member *member,
+                                    uint32_t i)
 {
     uint32_t elements = read_elements(shape, &member->stream->pieces[i]);
     if (member->copied[i])
@@ -139,7 +140,7 @@ static void add_member(struct work *work, struct problem *problem, const struct 
     const struct stream *from = member->stream;
     struct piece *pieces = NEW(work, struct piece, from->piece_count);
     uint32_t count = 0, kept = 0;
-    for (enum stage stage = STAGE_OUTSIDE; stage <= STAGE_COPIED; stage++) {
+    for (enum piece_stage stage = STAGE_OUTSIDE; stage <= STAGE_COPIED; stage++) {
         kept = count;
         for (uint32_t i = 0; i < from->piece_count; i++)
             if (piece_stage(problem->shape, member, i) == stage)

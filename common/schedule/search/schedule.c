@@ -99,7 +99,8 @@ static bool enter(struct work *work, struct contest *contest, const struct probl
 }
 
 /* False if any of its rows came out too large. */
-static bool run_trial(struct work *work, struct contest *contest, const struct request *request)
+static bool run_trial(struct work *work, struct contest *contest,
+                      const struct search_request *request)
 {
     struct arena mark = work->scratch;
     int32_t *ends = ZEROED(work, int32_t, request->problem->component_count);
@@ -121,7 +122,7 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
     bool bound_to_lose = contest->winner && problem->lower_bound >= contest->best.horizon;
     if (problem->lower_bound > MAX_HORIZON || (bound_to_lose && aim != AIM_SIZE))
         return;
-    struct request request = {.problem = problem, .options = contest->options, .aim = aim};
+    struct search_request request = {.problem = problem, .options = contest->options, .aim = aim};
     if (run_trial(work, contest, &request))
         return;
     /* Row size does not fall steadily as words get dearer, so every price is tried. */
@@ -131,7 +132,8 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
         request.least_word_price = prices[i];
         run_trial(work, contest, &request);
     }
-    request = (struct request){.problem = problem, .options = contest->options, .aim = AIM_SIZE};
+    request =
+        (struct search_request){.problem = problem, .options = contest->options, .aim = AIM_SIZE};
     run_trial(work, contest, &request);
     request.words_at_any_price = true;
     run_trial(work, contest, &request);

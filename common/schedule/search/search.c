@@ -33,7 +33,7 @@ struct standing {
 };
 
 struct search {
-    const struct request *request;
+    const struct search_request *request;
     const struct budget *budget;
     struct standing *standings; /* by component */
     LIST(struct result) round;
@@ -57,7 +57,7 @@ static uint32_t candidate_count(const struct recipe *recipe)
 
 static void make_attempt(struct work *work, const struct search *search, struct result *result)
 {
-    const struct request *request = search->request;
+    const struct search_request *request = search->request;
     const struct recipe *recipe = search->standings[result->component].recipe;
     uint32_t count = candidate_count(recipe);
     const struct candidate *candidate = &recipe->candidates[result->number % count];
@@ -241,7 +241,7 @@ static void improve(struct work *work, struct search *search, uint64_t steps)
     }
 }
 
-struct search *search_start(struct work *work, const struct request *request)
+struct search *search_start(struct work *work, const struct search_request *request)
 {
     const struct problem *problem = request->problem;
     struct search *search = NEW(work, struct search, 1);

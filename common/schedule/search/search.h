@@ -4,7 +4,7 @@
 
 #include "common/schedule/search/policy.h"
 
-struct request {
+struct search_request {
     const struct problem *problem;
     const struct schedule_options *options;
     enum aim aim;
@@ -21,7 +21,7 @@ struct finding {
 
 struct search;
 
-struct search *search_start(struct work *work, const struct request *request);
+struct search *search_start(struct work *work, const struct search_request *request);
 
 /* The best so far. It lasts until the next call. */
 const struct finding *search_finding(struct search *search);

@@ -48,7 +48,7 @@ static struct temper choose_temper(uint64_t seed)
 }
 
 /* A port in need of work: the free one, or one that the path to here displaces. */
-struct node {
+struct path_node {
     uint32_t parent; /* which takes `job`, cutting this port's turn to `kept` items */
     uint32_t job;
     int32_t kept;
@@ -80,7 +80,7 @@ struct dispatcher {
     float thrift;                  /* the gain that it takes to justify a look at one more node */
     uint32_t node_count, expanded; /* the first `expanded` have had their cuts considered */
     struct ending best;
-    struct node nodes[MOST_NODES];
+    struct path_node nodes[MOST_NODES];
 };
 
 /* Convex in the slack, and falling by 1 a cycle where there is none. */
@@ -106,22 +106,23 @@ static void consider_ending(struct dispatcher *d, struct ending ending)
 }
 
 /* The words that a job costs if it starts at these times, beyond the least. */
-static inline float price_words(const struct dispatcher *d, const struct job *job, bool gap_here,
-                                bool gap_there, uint32_t next_address)
+static inline float price_words(const struct dispatcher *d, const struct shop_job *job,
+                                bool gap_here, bool gap_there, uint32_t next_address)
 {
     return d->word_price * (float)(gap_here + gap_there + (job->first_address != next_address));
 }
 
-static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, int32_t here_latest)
+static void consider_cut(struct dispatcher *d, uint32_t from, struct shop_link link,
+                         int32_t here_latest)
 {
     struct shop *shop = &d->shop;
-    const struct node *node = &d->nodes[from];
+    const struct path_node *node = &d->nodes[from];
     const struct port *here = &shop->ports[node->port], *there = &shop->ports[link.other];
     const struct turn *turn = &shop->turns.items[there->turn];
     uint32_t displaced = shop->jobs[turn->job].ports[here->side];
     if (d->marks[displaced] == d->search || shop->ports[displaced].turn != there->turn)
         return;
-    const struct job *job = &shop->jobs[link.job];
+    const struct shop_job *job = &shop->jobs[link.job];
     int32_t ready = shop_ready(here, job, from ? node->free : max_i32(node->free, d->now));
     int32_t start = shop_ready(there, job, ready + link.skew), began = turn->start[there->side];
     int32_t kept = start - began < SHORTEST ? 0 : start - began;
@@ -143,7 +144,7 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, 
     const struct port *next = &shop->ports[displaced];
     int32_t stops = turn->start[here->side] + kept;
     d->marks[displaced] = d->search;
-    d->nodes[d->node_count++] = (struct node){
+    d->nodes[d->node_count++] = (struct path_node){
         .parent = from,
         .job = link.job,
         .kept = kept,
@@ -156,13 +157,13 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct link link, 
     };
 }
 
-static void consider_start(struct dispatcher *d, uint32_t index, struct link link, int32_t start,
-                           int32_t latest)
+static void consider_start(struct dispatcher *d, uint32_t index, struct shop_link link,
+                           int32_t start, int32_t latest)
 {
     const struct shop *shop = &d->shop;
-    const struct node *node = &d->nodes[index];
+    const struct path_node *node = &d->nodes[index];
     const struct port *here = &shop->ports[node->port], *there = &shop->ports[link.other];
-    const struct job *job = &shop->jobs[link.job];
+    const struct shop_job *job = &shop->jobs[link.job];
     /* Left alone, the counterpart would idle a while too. */
     int32_t there_latest = latest_start(shop, there, there->load);
     int32_t otherwise = max_i32(shop_ready(there, job, there->free), d->now) + d->temper.eagerness;
@@ -179,16 +180,16 @@ static void consider_start(struct dispatcher *d, uint32_t index, struct link lin
 static void consider_endings(struct dispatcher *d, uint32_t index)
 {
     const struct shop *shop = &d->shop;
-    const struct node *node = &d->nodes[index];
+    const struct path_node *node = &d->nodes[index];
     const struct port *here = &shop->ports[node->port];
     int32_t latest = latest_start(shop, here, node->load), until = node->resume;
     int32_t free = node->free, soon = d->now + d->temper.window;
     uint32_t count = min_u32(here->link_count, MOST_LINKS);
-    for (const struct link *link = here->links; link < here->links + count; link++) {
+    for (const struct shop_link *link = here->links; link < here->links + count; link++) {
         const struct port *there = &shop->ports[link->other];
         int32_t start = max_i32(free, there->free - link->skew);
         if (shop->contested) {
-            const struct job *job = &shop->jobs[link->job];
+            const struct shop_job *job = &shop->jobs[link->job];
             start = max_i32(shop_ready(here, job, start),
                             shop_ready(there, job, there->free) - link->skew);
         }
@@ -244,11 +245,13 @@ static void wait_until(struct dispatcher *d, uint32_t index, int32_t until)
 static void follow_path(struct dispatcher *d)
 {
     struct shop *shop = &d->shop;
-    for (const struct node *n = &d->nodes[d->best.node]; n != d->nodes; n = &d->nodes[n->parent]) {
+    for (const struct path_node *n = &d->nodes[d->best.node]; n != d->nodes;
+         n = &d->nodes[n->parent]) {
         struct turn *turn = &shop->turns.items[shop->ports[n->port].turn];
         shop_cut(shop, turn, n->kept ? shop_clean_cut(shop, turn, n->kept) : 0);
     }
-    for (const struct node *n = &d->nodes[d->best.node]; n != d->nodes; n = &d->nodes[n->parent])
+    for (const struct path_node *n = &d->nodes[d->best.node]; n != d->nodes;
+         n = &d->nodes[n->parent])
         start_job(d, n->job);
     if (d->best.job == NONE)
         wait_until(d, d->nodes[d->best.node].port, d->best.until);
@@ -272,7 +275,7 @@ static bool bring_cheapest_to(struct dispatcher *d, uint32_t place)
     uint32_t cheapest = place;
     for (uint32_t i = place + 1; i < d->node_count; i++)
         cheapest = d->nodes[i].spent < d->nodes[cheapest].spent ? i : cheapest;
-    struct node other = d->nodes[place];
+    struct path_node other = d->nodes[place];
     d->nodes[place] = d->nodes[cheapest];
     d->nodes[cheapest] = other;
     return true;
@@ -282,7 +285,7 @@ static void serve(struct dispatcher *d, uint32_t index)
 {
     const struct port *port = &d->shop.ports[index];
     d->marks[index] = ++d->search;
-    d->nodes[0] = (struct node){
+    d->nodes[0] = (struct path_node){
         .port = index,
         .free = port->free,
         .load = port->load,

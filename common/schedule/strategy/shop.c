@@ -44,8 +44,8 @@ static void create_job(struct shop *shop, uint16_t *numbers, uint32_t index)
     const struct stream *stream = &shop->attempt->component->streams[index];
     const struct receiver *receiver = stream->receivers;
     const struct piece *last = &stream->pieces[stream->piece_count - 1];
-    struct job *job = &shop->jobs[index];
-    *job = (struct job){
+    struct shop_job *job = &shop->jobs[index];
+    *job = (struct shop_job){
         .contested = {stream->contested, receiver->contested},
         .first_address = write_address(phase, stream->pieces, receiver),
         .next_address = write_address(phase, last, receiver) + last->words * 4U,
@@ -82,17 +82,17 @@ static void set_clocks(struct shop *shop)
 
 static void link_job(struct shop *shop, uint32_t index, int side)
 {
-    struct job *job = &shop->jobs[index];
+    struct shop_job *job = &shop->jobs[index];
     struct port *port = &shop->ports[job->ports[side]];
     job->links[side] = port->link_count;
-    port->links[port->link_count++] = (struct link){
+    port->links[port->link_count++] = (struct shop_link){
         index, job->ports[!side], (int16_t)(side == SENDING ? job->skew : -job->skew)};
 }
 
-static void unlink_job(struct shop *shop, const struct job *job, int side)
+static void unlink_job(struct shop *shop, const struct shop_job *job, int side)
 {
     struct port *port = &shop->ports[job->ports[side]];
-    struct link last = port->links[--port->link_count];
+    struct shop_link last = port->links[--port->link_count];
     port->links[job->links[side]] = last;
     shop->jobs[last.job].links[side] = job->links[side];
 }
@@ -100,7 +100,7 @@ static void unlink_job(struct shop *shop, const struct job *job, int side)
 /* A job is among its ports' links for as long as it has items left. */
 static void set_left(struct shop *shop, uint32_t index, int32_t left)
 {
-    struct job *job = &shop->jobs[index];
+    struct shop_job *job = &shop->jobs[index];
     int32_t change = left - job->left;
     for (int side = SENDING; side <= RECEIVING; side++) {
         struct port *port = &shop->ports[job->ports[side]];
@@ -118,7 +118,8 @@ static void set_left(struct shop *shop, uint32_t index, int32_t left)
 static void link_jobs(struct shop *shop)
 {
     const struct component *component = shop->attempt->component;
-    struct link *links = NEW(shop->work, struct link, 2 * (size_t)component->stream_count);
+    struct shop_link *links =
+        NEW(shop->work, struct shop_link, 2 * (size_t)component->stream_count);
     for (struct port *port = shop->ports; port < shop->ports + shop->port_count; port++) {
         port->links = links;
         links += port->link_count;
@@ -144,7 +145,7 @@ void shop_create(struct work *work, const struct attempt *attempt, struct shop *
         .attempt = attempt,
         .ports = NEW(work, struct port, 2 * component->tile_count),
         .contested = component->contested,
-        .jobs = NEW(work, struct job, component->stream_count),
+        .jobs = NEW(work, struct shop_job, component->stream_count),
         .turns = {NEW(work, struct turn, 2 * component->stream_count), 0,
                   2 * component->stream_count},
     };
@@ -168,7 +169,7 @@ static void block_twin(struct shop *shop, const struct port *port, int32_t end)
 
 static void end_turn(struct shop *shop, const struct turn *turn)
 {
-    const struct job *job = &shop->jobs[turn->job];
+    const struct shop_job *job = &shop->jobs[turn->job];
     for (int side = SENDING; side <= RECEIVING; side++) {
         struct port *port = &shop->ports[job->ports[side]];
         port->free = turn->start[side] + turn->items;
@@ -180,7 +181,7 @@ static void end_turn(struct shop *shop, const struct turn *turn)
 
 const struct turn *shop_start(struct shop *shop, uint32_t index)
 {
-    const struct job *job = &shop->jobs[index];
+    const struct shop_job *job = &shop->jobs[index];
     struct port *from = &shop->ports[job->ports[SENDING]],
                 *to = &shop->ports[job->ports[RECEIVING]];
     int32_t start =
@@ -203,7 +204,7 @@ const struct turn *shop_start(struct shop *shop, uint32_t index)
 int32_t shop_clean_cut(struct shop *shop, const struct turn *turn, int32_t items)
 {
     const struct stream *stream = &shop->attempt->component->streams[turn->job];
-    struct job *job = &shop->jobs[turn->job];
+    struct shop_job *job = &shop->jobs[turn->job];
     int32_t at = stream->items - job->left - turn->items + items;
     while (at < job->piece_at)
         job->piece_at -= stream->pieces[--job->piece].words;
@@ -220,7 +221,7 @@ int32_t shop_clean_cut(struct shop *shop, const struct turn *turn, int32_t items
 
 void shop_cut(struct shop *shop, struct turn *turn, int32_t items)
 {
-    const struct job *job = &shop->jobs[turn->job];
+    const struct shop_job *job = &shop->jobs[turn->job];
     if (items == turn->items)
         return;
     set_left(shop, turn->job, job->left + turn->items - items);
@@ -245,7 +246,7 @@ void shop_finish(const struct shop *shop, struct draft *draft)
          turn++) {
         if (!turn->items)
             continue;
-        const struct job *job = &shop->jobs[turn->job];
+        const struct shop_job *job = &shop->jobs[turn->job];
         const struct port *to = &shop->ports[job->ports[RECEIVING]];
         draft_add(shop->work, draft, turn->job, turn->items);
         draft->horizon = max_i32(draft->horizon, turn->start[RECEIVING] + turn->items - to->shift +

@@ -14,13 +14,13 @@
 enum side { SENDING, RECEIVING };
 
 /* A job as one of its ports sees it. */
-struct link {
+struct shop_link {
     uint32_t job;
     uint16_t other; /* port */
     int16_t skew;   /* its start on the other port, minus its start on this one */
 };
 
-struct job {
+struct shop_job {
     int32_t left; /* items that no turn has yet */
     uint16_t ports[2];
     int16_t skew; /* from the sending port */
@@ -49,7 +49,7 @@ struct port {
     uint32_t turn;    /* the last, or NONE once it is past cutting */
     uint32_t next_address;
     uint32_t link_count;
-    struct link *links;
+    struct shop_link *links;
     uint16_t twin; /* the tile's other port, or this one if they are not tied */
     int16_t shift; /* this clock minus the tile's, in S or X */
     uint8_t side, lag;
@@ -60,7 +60,7 @@ struct shop {
     const struct attempt *attempt;
     struct port *ports;
     uint32_t port_count;
-    struct job *jobs;
+    struct shop_job *jobs;
     bool contested; /* some job is */
     LIST(struct turn) turns;
 };
@@ -68,7 +68,7 @@ struct shop {
 void shop_create(struct work *work, const struct attempt *attempt, struct shop *shop);
 
 /* The earliest start, on this port's clock, that the port itself allows the job. */
-static inline int32_t shop_ready(const struct port *port, const struct job *job, int32_t free)
+static inline int32_t shop_ready(const struct port *port, const struct shop_job *job, int32_t free)
 {
     return job->contested[port->side] ? max_i32(free, port->blocked) : free;
 }

@@ -10,7 +10,7 @@
 #include "common/base/heap.h"
 #include "common/schedule/strategy/planner.h"
 
-enum stage { STAGE_EARLY, STAGE_MAIN, STAGE_LATE, STAGES };
+enum stagger_stage { STAGE_EARLY, STAGE_MAIN, STAGE_LATE, STAGES };
 
 enum {
     SLICES = 256, /* in the target horizon */
