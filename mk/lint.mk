@@ -1,23 +1,28 @@
 # `make lint` runs every linter, and `make tidy/FILE.c` runs clang-tidy on one file. Another
 # linter joins as a prerequisite of `linters`.
-files_named = $(sort $(shell find $(wildcard client common daemon docs proto tests) -name '$(1)'))
+files_named = $(sort $(shell find $(wildcard client common daemon docs mk proto tests) -name '$(1)'))
 C_FILES := $(call files_named,*.c)
 PYTHON_FILES := $(call files_named,*.py)
 SHELL_FILES := .ci/run $(wildcard scripts/* packaging/*.bash) packaging/postinst packaging/prerm
 
-.PHONY: format lint linters lint-format lint-python lint-shell lint-tidy $(C_FILES:%=tidy/%)
+LINTERS := lint-format lint-structure lint-python lint-shell lint-tidy
+
+.PHONY: format lint linters $(LINTERS) $(C_FILES:%=tidy/%)
 
 lint:
 	@scripts/deps build test lint
 	$(MAKE) linters
 
-linters: lint-format lint-python lint-shell lint-tidy
+linters: $(LINTERS)
 
 format:
 	clang-format -i $(C_FILES) $(call files_named,*.h)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(call files_named,*.h)
+
+lint-structure:
+	@$(PYTHON) mk/lint-structure.py
 
 lint-python:
 	flake8 --max-line-length=100 $(PYTHON_FILES)
