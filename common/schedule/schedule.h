@@ -15,24 +15,12 @@
 #include "common/base/error.h"
 #include "common/base/hash.h"
 #include "common/base/runner.h"
+#include "common/schedule/options.h"
 #include "common/snapshot/phase.h"
 #include "common/table/table.h"
 
 /* Goes up whenever any phase would get other rows. */
 enum { SCHEDULER_VERSION = 1 };
-
-enum effort { EFFORT_FAST, EFFORT_DEFAULT, EFFORT_MAX };
-enum objective { OBJECTIVE_CYCLES, OBJECTIVE_SIZE };
-
-/* Every option that changes the rows, and no other. */
-struct schedule_options {
-    enum effort effort;
-    enum objective objective;
-    bool select_widths;
-    bool keep_transfers;
-    bool untuned;           /* every class of phase gets the policy table's default entry */
-    uint32_t max_row_words; /* of any one row; 0 for no limit */
-};
 
 enum { STRATEGY_NAME_SIZE = 32 };
 

@@ -93,3 +93,18 @@ bool remote_address_parse(const char *url, struct remote_address *address, struc
            error_set(error, ERROR_INPUT,
                      "expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DB] or unix://PATH[?db=DB]");
 }
+
+bool remote_check_url(const char *url, struct error *error)
+{
+    struct remote_address address;
+    return remote_address_parse(url, &address, error);
+}
+
+/* No character may be special in a pattern for SCAN, or reach into another prefix's keys. */
+bool remote_check_prefix(const char *prefix, struct error *error)
+{
+    size_t length = strspn(prefix, NAME_CHARACTERS);
+    return (!prefix[length] && length <= MAX_NAME_LENGTH) ||
+           error_set(error, ERROR_INPUT, "expected at most %d letters, digits, '_', '.' and '-'",
+                     MAX_NAME_LENGTH);
+}

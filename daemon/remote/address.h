@@ -30,4 +30,7 @@ struct remote_address {
 /* The error repeats no part of the URL. */
 bool remote_address_parse(const char *url, struct remote_address *address, struct error *error);
 
+bool remote_check_url(const char *url, struct error *error);
+bool remote_check_prefix(const char *prefix, struct error *error);
+
 #endif

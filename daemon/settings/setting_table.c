@@ -1,6 +1,5 @@
 #include <grp.h>
 #include <stddef.h>
-#include <string.h>
 
 #include "daemon/remote/address.h"
 #include "daemon/settings/settings.h"
@@ -15,21 +14,6 @@ static bool check_socket(const char *path, struct error *error)
 static bool check_group(const char *name, struct error *error)
 {
     return getgrnam(name) || error_set(error, ERROR_INPUT, "there is no group '%s'", name);
-}
-
-static bool check_remote(const char *url, struct error *error)
-{
-    struct remote_address address;
-    return remote_address_parse(url, &address, error);
-}
-
-/* No character may be special in a pattern for SCAN, or reach into another prefix's keys. */
-static bool check_prefix(const char *prefix, struct error *error)
-{
-    size_t length = strspn(prefix, NAME_CHARACTERS);
-    return (!prefix[length] && length <= MAX_NAME_LENGTH) ||
-           error_set(error, ERROR_INPUT, "expected at most %d letters, digits, '_', '.' and '-'",
-                     MAX_NAME_LENGTH);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -81,26 +65,5 @@ const struct setting setting_table[MAX_SETTINGS] = {
     {"max-label-values", SETTING_COUNT, AT(labels.values), "256",
      "Values to keep for each key; the least recently used is added to \"(other)\"", .least = "1",
      .most = "4096"},
-    {"remote", SETTING_TEXT, AT(remote.url), "",
-     "A shared cache: redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], or unix://PATH[?db=DB]",
-     .needs_restart = true, .check = check_remote},
-    {"remote-password-file", SETTING_PATH, AT(remote.password_file), "",
-     "A file whose first line is the remote's password; it is read for each new connection",
-     .needs_restart = true},
-    {"remote-prefix", SETTING_TEXT, AT(remote.prefix), "xsched", "What the farm's keys start with",
-     .needs_restart = true, .check = check_prefix},
-    {"remote-read-only", SETTING_SWITCH, AT(remote.read_only), "no",
-     "Use the remote's plans, and write nothing to it", .needs_restart = true},
-    {"remote-expiry", SETTING_TIME, AT(remote.expiry_ms), "30d",
-     "How long the remote keeps what this daemon writes; 0 for ever", .least = "0", .most = "3650d",
-     .needs_restart = true},
-    {"remote-connect-timeout", SETTING_TIME, AT(remote.connect_timeout_ms), "500ms",
-     "How long to wait for a connection to the remote", .least = "1ms", .most = "1m",
-     .needs_restart = true},
-    {"remote-timeout", SETTING_TIME, AT(remote.timeout_ms), "500ms",
-     "How long the remote may be silent before the daemon works alone", .least = "1ms",
-     .most = "1m", .needs_restart = true},
-    {"remote-lease", SETTING_TIME, AT(remote.lease_ms), "1s",
-     "How long a lease on a phase outlives a daemon that dies", .least = "100ms", .most = "1h",
-     .needs_restart = true},
+#include "daemon/remote/settings.def"
 };

@@ -45,7 +45,7 @@ struct setting {
                   struct error *error); /* of text that is not empty; may be NULL */
 };
 
-enum { MAX_SETTINGS = 32 };
+enum { MAX_SETTINGS = 48 };
 extern const struct setting setting_table[MAX_SETTINGS]; /* ends with a NULL name */
 
 /* The error does not repeat text, which may hold a password. */
