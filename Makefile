@@ -2,11 +2,13 @@
 #
 #   BUILD=dir      where everything goes
 #   WERROR=1       warnings are errors
+#   ASSERTS=1      keep assertions, as `make test` and SANITIZE do; use a BUILD of its own
 #   SANITIZE=list  as for -fsanitize=; give each list a BUILD of its own
 
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
+ASSERTS ?= $(SANITIZE)
 PYTHON ?= python3
 PKG_CONFIG ?= pkg-config
 
@@ -14,6 +16,7 @@ PACKAGES := libuv jansson lmdb libxxhash libzstd zlib inih libsystemd hiredis li
 package_flags = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
 
 override CPPFLAGS += -I. -I$(BUILD) -D_GNU_SOURCE -DXSCHED_VERSION='"$(VERSION)"'
+override CPPFLAGS += $(if $(ASSERTS),,-DNDEBUG)
 override CPPFLAGS := $(CPPFLAGS) $(call package_flags,--cflags $(PACKAGES))
 # Hidden symbols make position-independent code free, so one set of objects serves the programs
 # and the shared library.
@@ -89,7 +92,7 @@ test-e2e: $(E2E_RUNS)
 
 # A second make, because this one looked for the libraries before they were installed.
 test: deps
-	$(MAKE) test-unit test-e2e
+	$(MAKE) test-unit test-e2e $(if $(ASSERTS),,ASSERTS=1 BUILD=$(BUILD)/test)
 
 clean:
 	$(RM) -r $(BUILD)

@@ -35,4 +35,4 @@ lint-tidy: $(C_FILES:%=tidy/%)
 
 # After `all`, for the sources that the build generates. Examples include <xsched.h>.
 $(C_FILES:%=tidy/%): tidy/%: all
-	@clang-tidy --quiet $* -- $(CPPFLAGS) -Iclient -std=c11 -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(CPPFLAGS) -UNDEBUG -Iclient -std=c11 -fno-caret-diagnostics
