@@ -2,33 +2,8 @@
 #ifndef XSCHED_PROTO_FIELDS_H
 #define XSCHED_PROTO_FIELDS_H
 
+#include "common/job/field.h"
 #include "proto/message.h"
-
-enum field_type { FIELD_BOOL, FIELD_I32, FIELD_U32, FIELD_U64, FIELD_CHOICE, FIELD_HASH };
-
-/* A table ends with a zeroed entry. */
-struct field {
-    const char *key;
-    size_t offset;
-    enum field_type type;
-    const char *const *names; /* of a choice, which is held in 32 bits; ends with NULL */
-};
-
-#define FIELD(key, record, member)               \
-    {                                            \
-        key, offsetof(record, member),           \
-            _Generic(((record *)0)->member, bool \
-                     : FIELD_BOOL, int32_t       \
-                     : FIELD_I32, uint32_t       \
-                     : FIELD_U32, uint64_t       \
-                     : FIELD_U64, struct hash    \
-                     : FIELD_HASH),              \
-            NULL                                 \
-    }
-#define CHOICE_FIELD(key, record, member, names)           \
-    {                                                      \
-        key, offsetof(record, member), FIELD_CHOICE, names \
-    }
 
 /*
  * Adds the record's fields to the object, but for those equal to their `defaults`, which may be
@@ -41,7 +16,9 @@ json_t *fields_write(json_t *object, const struct field *fields, const void *rec
 bool fields_read(const json_t *object, const struct field *fields, void *record,
                  struct error *error);
 
-const struct field *fields_find(const struct field *fields, const char *key);
+/* The same two, for one field. */
+json_t *field_write(json_t *object, const struct field *field, const void *record);
+bool field_read(const json_t *object, const struct field *field, void *record, struct error *error);
 
 /* Sets one more key, with the same ownership as fields_write(). It takes the value too. */
 json_t *object_with(json_t *object, const char *key, json_t *value);

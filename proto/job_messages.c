@@ -1,37 +1,9 @@
 #include "proto/job_messages.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const efforts[] = {"fast", "default", "max", NULL};
-static const char *const objectives[] = {"cycles", "size", NULL};
-static const char *const pipelines[] = {"dag", "phased", "separate", NULL};
-static const char *const reuses[] = {"none", "table", "plan", NULL};
-static const char *const origins[] = {"none", "local", "remote", NULL};
-
-#define OPTION(key, member) FIELD(key, struct job_options, member)
-static const struct field option_fields[] = {
-    CHOICE_FIELD("effort", struct job_options, schedule.effort, efforts),
-    CHOICE_FIELD("objective", struct job_options, schedule.objective, objectives),
-    CHOICE_FIELD("pipeline", struct job_options, pipeline, pipelines),
-    OPTION("selectWidths", schedule.select_widths),
-    OPTION("keepTransfers", schedule.keep_transfers),
-    OPTION("untuned", schedule.untuned),
-    OPTION("maxRowWords", schedule.max_row_words),
-    OPTION("firstIterationOnly", first_iteration_only),
-    OPTION("footprintOnly", footprint_only),
-    OPTION("noCache", no_cache),
-    OPTION("warmup", warmup),
-    OPTION("iterations", iterations),
-    OPTION("replayCache", replay_cache),
-    OPTION("relocateBy", relocate_by),
-    OPTION("wantTables", want_tables),
-    OPTION("wantPhases", want_phases),
-    OPTION("wantSelected", want_selected),
-    OPTION("wantTrace", want_trace),
-    {0},
-};
+#include "common/job/figures.h"
 
 const struct field progress_fields[] = {
     FIELD("bytesRead", struct job_progress, bytes_read),
@@ -50,38 +22,13 @@ const struct field job_figure_fields[] = {
     {0},
 };
 
-#define FIGURE(key, member) FIELD(key, struct phase_figures, member)
-static const struct field phase_fields[] = {
-    FIGURE("id", id),
-    FIGURE("transfers", transfers),
-    FIGURE("destinations", destinations),
-    FIGURE("estimatedMaximumRowBytes", estimated_row_bytes),
-    FIGURE("footprintNs", footprint_ns),
-    FIGURE("tableHash", solution.table),
-    FIGURE("costNs", solution.cost_ns),
-    FIGURE("horizonCycles", solution.horizon),
-    FIGURE("rowWords", solution.row_words),
-    FIGURE("maximumRowWords", solution.maximum_row_words),
-    FIGURE("patchWords", solution.patch_words),
-    FIGURE("firstActivitySpanCycles", solution.first_activity_span),
-    FIGURE("initialHorizonCycles", solution.plan.initial_horizon),
-    FIGURE("neighborhoodImprovements", solution.plan.improvements),
-    FIGURE("endpointLowerBoundCycles", solution.plan.endpoint_bound),
-    FIGURE("lowerBoundCycles", solution.plan.lower_bound),
-    CHOICE_FIELD("reuse", struct phase_figures, reuse, reuses),
-    CHOICE_FIELD("cache", struct phase_figures, origin, origins),
-    FIGURE("scheduleCodegenMinNs", codegen_min_ns),
-    FIGURE("scheduleCodegenMedianNs", codegen_median_ns),
-    FIGURE("scheduleCodegenP95Ns", codegen_p95_ns),
-    FIGURE("scheduleCodegenMaxNs", codegen_max_ns),
-    FIGURE("validationMedianNs", validation_median_ns),
-    {0},
-};
-
 json_t *options_to_json(const struct job_options *options)
 {
     struct job_options defaults = job_default_options();
-    json_t *object = fields_write(json_object(), option_fields, options, &defaults);
+    json_t *object = json_object();
+    for (const struct job_option *option = job_option_table; option->field.key; option++)
+        if (!field_equal(&option->field, options, &defaults))
+            object = field_write(object, &option->field, options);
     if (!options->phase_id_count)
         return object;
     json_t *ids = json_array();
@@ -118,13 +65,15 @@ bool options_from_json(json_t *object, struct job_options *options, struct error
         return error_set(error, ERROR_INPUT, "a malformed message: \"options\" is not an object");
     for (void *i = json_object_iter(object); i; i = json_object_iter_next(object, i)) {
         const char *key = json_object_iter_key(i);
-        if (strcmp(key, "phases") != 0 && !fields_find(option_fields, key))
+        const struct job_option *option = job_option_find(key);
+        if (!option && strcmp(key, "phases") != 0)
             return error_set(error, ERROR_INPUT, "xschedd %s does not know the option \"%s\"",
                              XSCHED_VERSION, key);
+        if (option && !field_read(object, &option->field, options, error))
+            return false;
     }
     const json_t *ids = json_object_get(object, "phases");
-    return fields_read(object, option_fields, options, error) &&
-           (!ids || read_phase_ids(ids, options, error));
+    return !ids || read_phase_ids(ids, options, error);
 }
 
 bool progress_from_message(const json_t *message, struct job_progress *progress,
@@ -134,20 +83,49 @@ bool progress_from_message(const json_t *message, struct job_progress *progress,
     return fields_read(message, progress_fields, progress, error);
 }
 
+static json_t *write_figures(json_t *message, const struct figure *table, const void *figures)
+{
+    for (const struct figure *figure = table; figure->goals; figure++)
+        if (figure->field.key)
+            message = field_write(message, &figure->field, figures);
+    return message;
+}
+
+static bool read_figures(const json_t *message, const struct figure *table, void *figures,
+                         struct error *error)
+{
+    for (const struct figure *figure = table; figure->goals; figure++)
+        if (figure->field.key && !field_read(message, &figure->field, figures, error))
+            return false;
+    return true;
+}
+
+static const struct field notice_field = FIELD("notice", struct job_outcome, notice);
+
+json_t *result_to_message(const struct job_outcome *outcome)
+{
+    json_t *message = write_figures(message_create("result"), job_figure_table, &outcome->figures);
+    if (!*outcome->notice)
+        return message;
+    return object_with(message, notice_field.key, message_text(outcome->notice));
+}
+
+bool result_from_message(const json_t *message, struct job_outcome *outcome, struct error *error)
+{
+    return read_figures(message, job_figure_table, &outcome->figures, error) &&
+           field_read(message, &notice_field, outcome, error);
+}
+
 json_t *phase_figures_to_message(const struct phase_figures *figures)
 {
-    const char *strategy = figures->solution.plan.strategy;
-    return object_with(fields_write(message_create("phase"), phase_fields, figures, NULL),
-                       "strategy", json_stringn(strategy, strnlen(strategy, STRATEGY_NAME_SIZE)));
+    return write_figures(message_create("phase"), phase_figure_table, figures);
 }
 
 bool phase_figures_from_message(const json_t *message, struct phase_figures *figures,
                                 struct error *error)
 {
-    const char *strategy = json_string_value(json_object_get(message, "strategy"));
     *figures = (struct phase_figures){0};
-    snprintf(figures->solution.plan.strategy, STRATEGY_NAME_SIZE, "%s", strategy ? strategy : "");
-    return fields_read(message, phase_fields, figures, error);
+    return read_figures(message, phase_figure_table, figures, error);
 }
 
 json_t *events_to_message(const struct trace_event *events, size_t count)

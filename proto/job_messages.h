@@ -23,6 +23,10 @@ bool progress_from_message(const json_t *message, struct job_progress *progress,
 
 extern const struct field job_figure_fields[];
 
+/* The outcome's figures and its notice. */
+json_t *result_to_message(const struct job_outcome *outcome);
+bool result_from_message(const json_t *message, struct job_outcome *outcome, struct error *error);
+
 json_t *phase_figures_to_message(const struct phase_figures *figures);
 bool phase_figures_from_message(const json_t *message, struct phase_figures *figures,
                                 struct error *error);

@@ -5,62 +5,40 @@
 
 #include "common/base/array.h"
 #include "common/job/pool.h"
-#include "common/machine/memory.h"
 
 enum {
     FLAG_PHASE = FLAG_SUBMISSION,
-    FLAG_EFFORT,
-    FLAG_SELECT_WIDTHS,
-    FLAG_OBJECTIVE,
-    FLAG_MAX_ROW_WORDS,
-    FLAG_KEEP_TRANSFERS,
-    FLAG_FIRST_ITERATION_ONLY,
-    FLAG_UNTUNED,
-    FLAG_NO_CACHE,
     FLAG_LABEL,
     FLAG_LOCAL,
     FLAG_FALLBACK_LOCAL,
     FLAG_WORKERS,
-    FLAG_PIPELINE,
-    FLAG_WARMUP,
-    FLAG_ITERATIONS,
-    FLAG_REPLAY_CACHE,
-    FLAG_RELOCATE_BY,
     FLAG_PRIORITY,
     FLAG_STREAM_WORDS,
     FLAG_BALANCE_STREAMS,
+    FLAG_OPTION, /* plus the option's offset in struct job_options */
 };
+
+#define OPTION_ID(member) (FLAG_OPTION + (int)offsetof(struct job_options, member))
+#define OPTION(type, member, initial, values, name, ...) {OPTION_ID(schedule.member), __VA_ARGS__},
+#define PHASE_OPTION(type, member, initial, values, name, ...) {OPTION_ID(member), __VA_ARGS__},
+#define RUN_OPTION PHASE_OPTION
+#define OUTPUT_OPTION(member, name)
 
 const struct flag submission_flags[] = {
     {FLAG_PHASE, "phase", "ID", "only this phase; may be repeated"},
-    {FLAG_EFFORT, "effort", "LEVEL", "how hard to search: fast, default or max"},
-    {FLAG_SELECT_WIDTHS, "select-widths", NULL, "choose Word32 or Paired64 for each transfer"},
-    {FLAG_OBJECTIVE, "objective", "GOAL", "minimise cycles (the default) or size first"},
-    {FLAG_MAX_ROW_WORDS, "max-row-words", "N", "the shortest schedule with no row over N words"},
-    {FLAG_KEEP_TRANSFERS, "keep-transfers", NULL, "one message a transfer, where the rules allow"},
-    {FLAG_FIRST_ITERATION_ONLY, "first-iteration-only", NULL,
-     "keep only each transfer's first source address"},
-    {FLAG_UNTUNED, "untuned", NULL, "use the default policy for every class of phase"},
-    {FLAG_NO_CACHE, "no-cache", NULL, "neither read nor write the cache"},
+#include "common/schedule/options.def"
+
+#include "common/job/options.def"
     {FLAG_LABEL, "label", "KEY=VALUE", "tag the job for `status --by`; may be repeated"},
     {FLAG_LOCAL, "local", NULL, "run in this process, with no daemon and no cache"},
     {FLAG_FALLBACK_LOCAL, "fallback-local", NULL, "run here if the daemon is absent or is lost"},
     {FLAG_WORKERS, "workers", "N", "threads of a local run; by default one a core"},
-    {FLAG_PIPELINE, "pipeline", "KIND", "overlap in a local run: separate, phased or dag"},
-    {FLAG_WARMUP, "warmup", "N", "untimed runs of each phase; bypasses the cache"},
-    {FLAG_ITERATIONS, "iterations", "N", "timed runs of each phase; bypasses the cache"},
-    {FLAG_REPLAY_CACHE, "replay-cache", NULL, "schedule once untimed, then time the plan's reuse"},
-    {FLAG_RELOCATE_BY, "relocate-by", "BYTES", "--replay-cache, with every address moved"},
     {FLAG_PRIORITY, "priority", "NAME", "ipu-stack's; all but automatic mean --effort fast"},
     {FLAG_STREAM_WORDS, "stream-words", "N", "ipu-stack's; means --objective size"},
     {FLAG_BALANCE_STREAMS, "balance-streams", NULL, "ipu-stack's; means --objective size"},
     {0},
 };
 
-/* Each in the order of its enum. */
-static const char *const efforts[] = {"fast", "default", "max", NULL};
-static const char *const objectives[] = {"cycles", "size", NULL};
-static const char *const pipelines[] = {"dag", "phased", "separate", NULL};
 static const char *const priorities[] = {
     "automatic", "combined", "directional", "remaining-combined", "remaining-directional", NULL};
 
@@ -105,64 +83,51 @@ static void add_label(struct submission *submission, const struct invocation *ca
     submission->labels[submission->label_count++] = call->value;
 }
 
-static void take_schedule_flag(struct submission *submission, const struct invocation *call, int id)
+static void set_option(struct job_options *options, const struct invocation *call, int id)
 {
-    struct schedule_options *schedule = &submission->options.schedule;
-    switch (id) {
-    case FLAG_EFFORT:
-        schedule->effort = (enum effort)flag_choice(call, efforts);
-        submission->effort_given = true;
-        break;
-    case FLAG_PRIORITY:
-        if (flag_choice(call, priorities) > 0 && !submission->effort_given)
-            schedule->effort = EFFORT_FAST;
-        break;
-    case FLAG_OBJECTIVE:
-        schedule->objective = (enum objective)flag_choice(call, objectives);
-        submission->objective_given = true;
-        break;
-    case FLAG_STREAM_WORDS:
-    case FLAG_BALANCE_STREAMS:
-        if (id == FLAG_STREAM_WORDS)
-            flag_count(call, 1, UINT32_MAX);
-        if (!submission->objective_given)
-            schedule->objective = OBJECTIVE_SIZE;
-        break;
-    case FLAG_MAX_ROW_WORDS:
-        schedule->max_row_words = flag_count(call, 1, UINT32_MAX);
-        break;
-    default:
-        schedule->select_widths |= id == FLAG_SELECT_WIDTHS;
-        schedule->keep_transfers |= id == FLAG_KEEP_TRANSFERS;
-        schedule->untuned |= id == FLAG_UNTUNED;
-    }
+    const struct job_option *option = job_option_table;
+    while (FLAG_OPTION + (int)option->field.offset != id)
+        option++;
+    const struct field *field = &option->field;
+    if (field->type == FIELD_BOOL)
+        field_set_number(field, options, true);
+    else if (field->names)
+        field_set_number(field, options, flag_choice(call, field->names));
+    else
+        field_set_number(field, options, flag_integer(call, option->least, option->most));
 }
 
-static void take_measuring_flag(struct job_options *options, const struct invocation *call, int id)
+static void take_option(struct submission *submission, const struct invocation *call, int id)
 {
-    if (id == FLAG_WARMUP)
-        options->warmup = flag_count(call, 0, MAX_TIMED_RUNS);
-    if (id == FLAG_ITERATIONS)
-        options->iterations = flag_count(call, 1, MAX_TIMED_RUNS);
-    if (id == FLAG_RELOCATE_BY)
-        options->relocate_by = (int32_t)flag_integer(call, -MEMORY_END, MEMORY_END);
-    options->replay_cache |= id == FLAG_REPLAY_CACHE || id == FLAG_RELOCATE_BY;
-    if (options->iterations == 0)
-        options->iterations = 1;
+    struct job_options *options = &submission->options;
+    set_option(options, call, id);
+    submission->effort_given |= id == OPTION_ID(schedule.effort);
+    submission->objective_given |= id == OPTION_ID(schedule.objective);
+    options->replay_cache |= id == OPTION_ID(relocate_by);
+    if (id == OPTION_ID(warmup) && options->iterations == 0)
+        options->iterations = 1; /* so that --warmup 0 is a timed run too */
+}
+
+static void take_ipu_stack_flag(struct submission *submission, const struct invocation *call,
+                                int id)
+{
+    struct schedule_options *schedule = &submission->options.schedule;
+    if (id == FLAG_PRIORITY) {
+        if (flag_choice(call, priorities) > 0 && !submission->effort_given)
+            schedule->effort = EFFORT_FAST;
+        return;
+    }
+    if (id == FLAG_STREAM_WORDS)
+        flag_count(call, 1, UINT32_MAX);
+    if (!submission->objective_given)
+        schedule->objective = OBJECTIVE_SIZE;
 }
 
 void submission_take_flag(struct submission *submission, const struct invocation *call, int id)
 {
-    struct job_options *options = &submission->options;
     switch (id) {
     case FLAG_PHASE:
         add_phase(submission, flag_count(call, 0, UINT32_MAX));
-        break;
-    case FLAG_FIRST_ITERATION_ONLY:
-        options->first_iteration_only = true;
-        break;
-    case FLAG_NO_CACHE:
-        options->no_cache = true;
         break;
     case FLAG_LABEL:
         add_label(submission, call);
@@ -176,17 +141,13 @@ void submission_take_flag(struct submission *submission, const struct invocation
     case FLAG_WORKERS:
         submission->workers = flag_count(call, 1, MAX_WORKERS);
         break;
-    case FLAG_PIPELINE:
-        options->pipeline = (enum pipeline)flag_choice(call, pipelines);
-        break;
-    case FLAG_WARMUP:
-    case FLAG_ITERATIONS:
-    case FLAG_REPLAY_CACHE:
-    case FLAG_RELOCATE_BY:
-        take_measuring_flag(options, call, id);
+    case FLAG_PRIORITY:
+    case FLAG_STREAM_WORDS:
+    case FLAG_BALANCE_STREAMS:
+        take_ipu_stack_flag(submission, call, id);
         break;
     default:
-        take_schedule_flag(submission, call, id);
+        take_option(submission, call, id);
     }
 }
 

@@ -13,14 +13,8 @@
 
 #include <stddef.h>
 
+#include "common/job/key.h"
 #include "common/job/outcome.h"
-
-/* The parts stay apart, so that the neighbours of a missing key say why it missed. */
-struct cache_key {
-    struct hash subject; /* of a file's bytes, a phase or a shape */
-    uint64_t version;    /* SCHEDULER_VERSION */
-    uint64_t options;    /* those that change the result; for a file, the selection too */
-};
 
 /* Bytes that only the job understands. Those that a cache returns come from malloc. */
 struct cache_bytes {
@@ -59,7 +53,11 @@ struct farm_request {
     uint64_t waited_ns; /* since the first FARM_LATER */
     bool rejected;      /* the plan last given was bad: count it, and answer FARM_COMPUTE */
 
-    struct cache_bytes plan; /* set with FARM_PLAN */
+    void (*fetched)(struct farm_request *request);
+
+    struct cache_bytes plan; /* set with FARM_PLAN, or by a fetch that found one */
+    uint64_t search_ns;      /* with a plan: what the search took its maker; 0 if unknown */
+    uint32_t fetch_result;   /* the cache's own; 0 at first */
     uint32_t retry_ms;       /* set with FARM_LATER */
     void *lease;             /* the cache's own; NULL at first */
 };
@@ -70,6 +68,8 @@ struct job_cache {
     bool (*find_file)(void *context, const struct cache_key *key, struct cache_bytes *record);
     bool (*find_problem)(void *context, const struct cache_key *key, struct solution *solution);
     struct row_table *(*find_table)(void *context, struct hash table);
+    struct row_table *(*find_rows)(void *context, const struct cache_key *problem,
+                                   struct hash table); /* among that problem's user's */
     bool (*find_plan)(void *context, const struct cache_key *key, struct cache_bytes *plan);
 
     /* What find_plan gave was bad. A good plan will be stored over it. May be NULL. */
@@ -78,6 +78,12 @@ struct job_cache {
     /* Queues the write and returns. The job does not end before `done`. */
     void (*store)(void *context, struct cache_write *write);
 
+    /*
+     * Starts to look the shape up, and returns. It calls `fetched` once, on any thread, within a
+     * bounded time and with no lock held. No other call need follow. May be NULL.
+     */
+    void (*farm_fetch)(void *context, struct farm_request *request);
+
     /* Both NULL without a farm. A job asks only when a worker is about to search. */
     enum farm_answer (*farm_ask)(void *context, struct farm_request *request);
 
@@ -85,5 +91,12 @@ struct job_cache {
     void (*farm_finish)(void *context, struct farm_request *request,
                         const struct cache_bytes *plan);
 };
+
+static inline struct row_table *cache_find_table(const struct job_cache *cache,
+                                                 const struct cache_key *problem, struct hash table)
+{
+    return cache->find_rows ? cache->find_rows(cache->context, problem, table)
+                            : cache->find_table(cache->context, table);
+}
 
 #endif

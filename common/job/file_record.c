@@ -7,53 +7,20 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/base/hash_parts.h"
-
-/* It is part of the key, so a record of another version is simply never found. */
-enum { RECORD_VERSION = 1 };
-
-struct record_entry {
-    struct hash phase;
-    uint32_t id, transfers, destinations, estimated_row_bytes;
-    uint32_t first_equal; /* the index of the first entry with this phase */
-    uint32_t reserved;
-};
-
-struct record {
-    struct job_figures figures;
-    struct record_entry entries[];
-};
-
-static size_t record_size(uint32_t phase_count)
-{
-    return sizeof(struct record) + phase_count * sizeof(struct record_entry);
-}
-
-static struct cache_key file_key(const struct job_options *options, struct hash file)
-{
-    struct cache_key key = cache_key_of(file, &options->schedule);
-    uint64_t parts[] = {
-        RECORD_VERSION,
-        key.options,
-        options->first_iteration_only,
-        hash_part(options->phase_ids, options->phase_id_count * sizeof(uint32_t)).low,
-    };
-    key.options = HASH_OF_PARTS(parts).low;
-    return key;
-}
+#include "common/job/records.h"
 
 bool file_record_make(struct job *job)
 {
     const struct job_outcome *outcome = job->outcome;
-    size_t size = record_size(outcome->figures.phase_count);
-    struct record *record = malloc(size);
+    size_t size = file_record_size(outcome->figures.phase_count);
+    void *record = malloc(size);
     if (!record)
         return false;
-    record->figures = outcome->figures;
+    file_figures_store(&outcome->figures, record);
     uint32_t index = 0;
     for (const struct phase_task *work = STAILQ_FIRST(&job->works); work;
-         work = STAILQ_NEXT(work, link), index++)
-        record->entries[index] = (struct record_entry){
+         work = STAILQ_NEXT(work, link), index++) {
+        struct file_entry entry = {
             .phase = work->hash,
             .id = work->id,
             .transfers = work->transfers,
@@ -61,24 +28,26 @@ bool file_record_make(struct job *job)
             .estimated_row_bytes = outcome->phases[index].figures.estimated_row_bytes,
             .first_equal = (work->equal ? work->equal : work)->first_use - 1,
         };
-    job->file_key = file_key(&job->options, job->source.file);
+        file_entry_store(&entry, index, record);
+    }
+    job->file_key = file_key(job->source.file, &job->options, job->user);
     job->file_write = (struct cache_write){.file = &job->file_key, .record = {record, size}};
     return true;
 }
 
-static bool find_entry(const struct job *job, const struct record_entry *entry,
+static bool find_entry(const struct job *job, const struct file_entry *entry,
                        struct phase_result *result)
 {
     const struct job_cache *cache = job->cache;
-    struct cache_key key = cache_key_of(entry->phase, &job->options.schedule);
+    struct cache_key key = problem_key(entry->phase, &job->options.schedule, job->user);
     if (job->stopped || !cache->find_problem(cache->context, &key, &result->figures.solution))
         return false;
     if (job->options.want_tables)
-        result->table = cache->find_table(cache->context, result->figures.solution.table);
+        result->table = cache_find_table(cache, &key, result->figures.solution.table);
     return result->table || !job->options.want_tables;
 }
 
-static bool recall_phase(const struct job *job, const struct record_entry *entry,
+static bool recall_phase(const struct job *job, const struct file_entry *entry,
                          struct phase_result *results, uint32_t index)
 {
     uint64_t start = clock_ns();
@@ -101,21 +70,23 @@ static bool recall_phase(const struct job *job, const struct record_entry *entry
 
 static struct job_outcome *recall_file(const struct job *job, struct cache_bytes bytes)
 {
-    const struct record *record = bytes.data;
-    if (bytes.size < sizeof *record || bytes.size != record_size(record->figures.phase_count))
+    struct job_figures figures;
+    if (!file_figures_load(bytes.data, bytes.size, &figures))
         return NULL;
-    struct job_outcome *outcome = job_outcome_create(record->figures);
-    for (uint32_t i = 0; outcome && i < record->figures.phase_count; i++)
-        if (!recall_phase(job, &record->entries[i], outcome->phases, i)) {
+    struct job_outcome *outcome = job_outcome_create(figures);
+    for (uint32_t i = 0; outcome && i < figures.phase_count; i++) {
+        struct file_entry entry = file_entry_load(bytes.data, i);
+        if (!recall_phase(job, &entry, outcome->phases, i)) {
             job_outcome_free(outcome);
             return NULL;
         }
+    }
     return outcome;
 }
 
 struct job_outcome *file_record_find(const struct job *job, struct hash file)
 {
-    struct cache_key key = file_key(&job->options, file);
+    struct cache_key key = file_key(file, &job->options, job->user);
     struct cache_bytes bytes;
     if (!job->cache->find_file(job->cache->context, &key, &bytes))
         return NULL;

@@ -132,7 +132,7 @@ static struct flight *board_locked(struct phase_task *work, struct flight *fresh
     struct job *job = work->job;
     struct flight *flight = fresh;
     /* Another job's flight might have read the cache, or be held up by its pipeline. */
-    if (!job->options.no_cache && job->options.pipeline == PIPELINE_DAG) {
+    if (job->policy.shares_across) {
         struct flight **listed = tsearch(fresh, &job->engine->flights, compare_flights);
         flight = listed ? *listed : fresh;
         flight->listed = listed != NULL;
@@ -158,7 +158,7 @@ void flight_board(struct phase_task *work)
         return;
     }
     *fresh = (struct flight){.task.run = fly,
-                             .key = cache_key_of(work->hash, &job->options.schedule),
+                             .key = problem_key(work->hash, &job->options.schedule, 0),
                              .pilot = work,
                              .solver = {.problem = work_problem(work, &fresh->cancel),
                                         .stage = STAGE_LOOK_UP,

@@ -20,6 +20,7 @@
 #include <xxhash.h>
 
 #include "common/job/job.h"
+#include "common/job/policy.h"
 #include "common/job/solver.h"
 
 #define CONTAINER_OF(pointer, type, member) \
@@ -90,6 +91,8 @@ struct intake {
 struct job {
     struct engine *engine;
     struct job_options options; /* phase_ids are its own, sorted */
+    struct job_policy policy;
+    uint32_t user;
     struct snapshot_limits limits;
     struct job_cache cache_calls;
     const struct job_cache *cache; /* NULL if this job does without */

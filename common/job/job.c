@@ -38,7 +38,7 @@ static bool set_up(struct job *job, const struct job_setup *setup)
     STAILQ_INIT(&job->works);
     job->finish.run = finish_run;
     job->limits = setup->limits ? *setup->limits : (struct snapshot_limits)SNAPSHOT_DEFAULT_LIMITS;
-    if (setup->cache && job_options_use_cache(setup->options)) {
+    if (setup->cache && job->policy.uses_cache) {
         job->cache_calls = *setup->cache;
         job->cache = &job->cache_calls;
     }
@@ -60,6 +60,7 @@ struct job *job_start(struct engine *engine, const struct job_setup *setup, stru
     }
     *job = (struct job){.engine = engine,
                         .options = *setup->options,
+                        .policy = job_policy_of(setup->options),
                         .references = 1,
                         .wake = setup->wake,
                         .context = setup->context,
@@ -125,7 +126,7 @@ void job_wake_locked(const struct job *job)
 void job_submit_locked(const struct job *job, struct pool_queue *queue, struct pool_task *task)
 {
     bool alone = TAILQ_FIRST(&job->engine->jobs) == job && !TAILQ_NEXT(job, link);
-    task->brief = !alone && !job_options_measure(&job->options) &&
+    task->brief = !alone && job->policy.may_use_reserves &&
                   job->progress.bytes_read <= SMALL_JOB_BYTES &&
                   job->destinations <= SMALL_JOB_DESTINATIONS;
     pool_submit(queue, task);

@@ -1,4 +1,4 @@
-/* What a job is asked to do. */
+/* What a job is asked to do. The options themselves are in options.def. */
 #ifndef XSCHED_JOB_OPTIONS_H
 #define XSCHED_JOB_OPTIONS_H
 
@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
+#include "common/job/field.h"
 #include "common/schedule/schedule.h"
 
 enum { MAX_TIMED_RUNS = 100000 }; /* of `warmup`, and of `iterations` */
@@ -17,42 +18,50 @@ enum pipeline {
     PIPELINE_SEPARATE, /* the input is read, then the phases run one at a time */
 };
 
-/* Zero is the default of every field but schedule.effort; start from job_default_options(). */
+/* Start from job_default_options(). */
 struct job_options {
     struct schedule_options schedule;
     const uint32_t *phase_ids; /* the phases to select, in any order; none means all */
     uint32_t phase_id_count;
-    bool first_iteration_only;
-    bool footprint_only; /* estimates alone: nothing is scheduled */
-    bool no_cache;
 
-    /* Measuring. Any of these bypasses the cache and the sharing of equal phases. */
-    uint32_t warmup;     /* untimed runs */
-    uint32_t iterations; /* timed runs; 0 for an ordinary job */
-    bool replay_cache;   /* schedule once untimed, move the phase, and time the plan's reuse */
-    int32_t relocate_by; /* bytes; with replay_cache */
-
-    /* What the outcome holds beside the figures. */
-    bool want_tables;
-    bool want_phases;
-    bool want_selected;
-    bool want_trace;
-
-    enum pipeline pipeline;
+#define PHASE_OPTION(type, member, ...) type member;
+#define RUN_OPTION PHASE_OPTION
+#define OUTPUT_OPTION(member, name) bool member;
+#include "common/job/options.def"
+#undef PHASE_OPTION
+#undef RUN_OPTION
+#undef OUTPUT_OPTION
 };
 
-static inline struct job_options job_default_options(void)
-{
-    return (struct job_options){.schedule.effort = EFFORT_DEFAULT};
-}
+struct job_options job_default_options(void);
 
 /* Refuses values out of range, so options may come from anyone. job_start() calls it. */
 bool job_options_check(const struct job_options *options, struct error *error);
 
-bool job_options_measure(const struct job_options *options);
-bool job_options_use_cache(const struct job_options *options);
+/* How far a job takes its phases. These are bits, so that a figure can name several. */
+enum job_goal { GOAL_FOOTPRINT = 1, GOAL_COST = 2, GOAL_ROWS = 4 };
+
+enum job_goal job_options_goal(const struct job_options *options);
 
 /* Whether job_offer_file() can hit, and so whether hashing the file first is worth the time. */
 bool job_options_allow_file_hit(const struct job_options *options);
+
+enum option_effect { CHANGES_ROWS, CHANGES_PHASES, CHANGES_NO_RESULT };
+
+/* A line of either options.def. */
+struct job_option {
+    struct field field; /* in struct job_options, under its protocol name */
+    enum option_effect effect;
+    int64_t least, most; /* of a number or an enum; the default may lie outside */
+};
+
+/* In the order of the two files. It ends with a zeroed entry. */
+extern const struct job_option job_option_table[];
+
+const struct job_option *job_option_find(const char *name); /* NULL if there is none */
+
+/* Sets a switch, a number or an enum, unless the value is out of range. */
+bool job_option_set(const struct job_option *option, struct job_options *options, int64_t value,
+                    struct error *error);
 
 #endif

@@ -1,7 +1,4 @@
-/*
- * What a finished job gives. The structs of figures hold only fixed-width fields and no padding,
- * so they can be stored and sent as they lie in memory, under the carrier's format version.
- */
+/* What a finished job gives. figures.c names the figures, and records.c stores them. */
 #ifndef XSCHED_JOB_OUTCOME_H
 #define XSCHED_JOB_OUTCOME_H
 
@@ -32,8 +29,9 @@ struct phase_figures {
     uint32_t transfers, destinations;
     uint32_t estimated_row_bytes;
     uint64_t footprint_ns;
+    uint32_t estimated_row_words; /* with cost_only */
 
-    /* The rest is zero with footprint_only. */
+    /* The rest is zero with footprint_only. cost_only gives the horizon and the lower bound. */
     struct solution solution;
     uint32_t reuse;  /* enum reuse */
     uint32_t origin; /* enum origin; that of the equal phase, if it shared the result of one */
@@ -82,6 +80,7 @@ struct job_outcome {
     struct phase_result *phases; /* in snapshot order */
     struct trace_event *events;  /* want_trace */
     uint64_t event_count;
+    char notice[256]; /* one line on trouble that did not stop the job; usually empty */
 };
 
 /* With figures.phase_count zeroed results. NULL when out of memory. */

@@ -11,15 +11,6 @@
 #include "common/inspect/slack.h"
 #include "common/verify/verify.h"
 
-/* These bits are in stored keys, so each keeps its meaning for good. */
-struct cache_key cache_key_of(struct hash subject, const struct schedule_options *options)
-{
-    uint64_t bits = (uint64_t)options->effort | (uint64_t)options->objective << 4 |
-                    (uint64_t)options->select_widths << 8 | (uint64_t)options->keep_transfers << 9 |
-                    (uint64_t)options->untuned << 10 | (uint64_t)options->max_row_words << 32;
-    return (struct cache_key){subject, SCHEDULER_VERSION, bits};
-}
-
 static void figures_set_codegen(struct phase_figures *figures, uint64_t ns)
 {
     figures->codegen_min_ns = figures->codegen_median_ns = ns;
@@ -50,11 +41,12 @@ static enum solver_step look_up(struct solver *solver)
     const struct solver_input *problem = &solver->problem;
     const struct job_cache *cache = problem->cache;
     struct answer *answer = &solver->answer;
-    solver->problem_key = cache_key_of(problem->hash, &problem->options);
+    solver->problem_key = problem_key(problem->hash, &problem->options, 0);
     /* Only a plan knows which widths were chosen, so a table alone will not do for that. */
     if (cache && !problem->want_selected &&
         cache->find_problem(cache->context, &solver->problem_key, &answer->figures.solution))
-        answer->table = cache->find_table(cache->context, answer->figures.solution.table);
+        answer->table =
+            cache_find_table(cache, &solver->problem_key, answer->figures.solution.table);
     if (!answer->table)
         return move_to(solver, STAGE_SCHEDULE);
     set_source(solver, REUSE_TABLE, ORIGIN_LOCAL);
@@ -135,7 +127,7 @@ static enum solver_step find_plan(struct solver *solver, struct shape **shape,
         struct hash hash;
         if (!*shape || !shape_hash(*shape, &hash, error))
             return STEP_FAILED;
-        solver->farm.shape = cache_key_of(hash, &problem->options);
+        solver->farm.shape = shape_key(hash, &problem->options);
         solver->has_shape_key = true;
     }
     enum solver_step step;

@@ -62,6 +62,4 @@ void answer_clear(struct answer *answer);
 /* For a phase that only had to find the table, or an equal phase that has it. */
 void figures_set_shared(struct phase_figures *figures, uint64_t look_up_ns);
 
-struct cache_key cache_key_of(struct hash subject, const struct schedule_options *options);
-
 #endif

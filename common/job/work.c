@@ -136,7 +136,7 @@ static bool prepare(struct phase_task *work, struct error *error)
     if (options->first_iteration_only && work->phase->iterations > 1 &&
         !replace_phase(work, phase_first_iteration(work->phase, error)))
         return false;
-    if (!options->footprint_only && !job_options_measure(options) && !find_equal(work, error))
+    if (work->job->policy.shares_within && !find_equal(work, error))
         return false;
     if (work->equal)
         return true;
@@ -168,7 +168,7 @@ static void run_work(struct pool_task *task)
     span_end(&span);
     if (!ready || work->equal || options->footprint_only)
         work_finish(work, ready ? NULL : &error);
-    else if (job_options_measure(options))
+    else if (work->job->policy.timed)
         work_finish(work, measure(work, &error) ? NULL : &error);
     else
         flight_board(work);

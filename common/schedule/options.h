@@ -10,12 +10,9 @@ enum objective { OBJECTIVE_CYCLES, OBJECTIVE_SIZE };
 
 /* Every option that changes the rows, and no other. */
 struct schedule_options {
-    enum effort effort;
-    enum objective objective;
-    bool select_widths;
-    bool keep_transfers;
-    bool untuned;           /* every class of phase gets the policy table's default entry */
-    uint32_t max_row_words; /* of any one row; 0 for no limit */
+#define OPTION(type, member, ...) type member;
+#include "common/schedule/options.def"
+#undef OPTION
 };
 
 #endif

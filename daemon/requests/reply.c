@@ -46,8 +46,7 @@ static void send_next(struct reply *reply, struct peer *peer)
     uint64_t events = outcome->event_count - reply->events_sent;
     if (!reply->begun) {
         reply->begun = true;
-        peer_send(peer, fields_write(message_create("result"), job_figure_fields, &outcome->figures,
-                                     NULL));
+        peer_send(peer, result_to_message(outcome));
     } else if (reply->phases_sent < outcome->figures.phase_count) {
         send_phase(peer, &outcome->phases[reply->phases_sent++]);
     } else if (events) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/job/policy.h"
 #include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
 #include "daemon/requests/reply.h"
@@ -39,8 +40,7 @@ static bool start_job(struct peer *peer, json_t *given, struct error *error)
     struct job_setup setup = {&options, &server->settings.limits, &cache, peer_wake, peer};
     if (options_from_json(given, &options, error))
         peer->job = job_start(server->engine, &setup, error);
-    submit->looks_up =
-        !options.no_cache && !options.footprint_only && !job_options_measure(&options);
+    submit->looks_up = job_policy_of(&options).uses_cache;
     free((void *)options.phase_ids);
     return peer->job != NULL;
 }

@@ -5,6 +5,11 @@
 
 #include "daemon/server/peer.h"
 
+uint32_t peer_user(const struct peer *peer)
+{
+    return peer->uid == geteuid() ? 0 : peer->uid + 1;
+}
+
 bool peer_may(const struct peer *peer, const char *action, struct error *error)
 {
     return peer->uid == 0 || peer->uid == geteuid() ||

@@ -93,6 +93,9 @@ void peer_run_errand(struct peer *peer);
 /* Has the next `size` bytes of data, at least one, collected for take_blob. */
 bool peer_expect(struct peer *peer, size_t size, struct error *error);
 
+/* The client's name space in the cache (common/job/key.h). */
+uint32_t peer_user(const struct peer *peer);
+
 /* Fails unless the client is the daemon's own user or root. */
 bool peer_may(const struct peer *peer, const char *action, struct error *error);
 

@@ -149,7 +149,7 @@ class Protocol(TestCase):
                 ([{**submit, "options": {"later": 1}}], 'the option "later"'),
                 ([{**submit, "options": {"effort": "huge"}}], '"effort"'),
                 ([{**submit, "options": {"phases": [-1]}}], '"phases"'),
-                ([{**submit, "options": {"iterations": 1 << 31}}], "runs of each phase"),
+                ([{**submit, "options": {"iterations": 1 << 31}}], "from 1 to 100000"),
                 ([{**submit, "labels": {"a b": "c"}}], "label's key"),
                 ([submit, {"type": "status"}], "does not fit"),
                 ([submit, b"{", {"type": "phase", "id": 0, "size": 4}], "not both"),

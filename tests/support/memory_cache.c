@@ -151,8 +151,15 @@ static void farm_finish(void *context, struct farm_request *request, const struc
 
 void memory_cache_init(struct memory_cache *cache)
 {
-    *cache = (struct memory_cache){.calls = {cache, find_file, find_problem, find_table, find_plan,
-                                             reject_plan, store, farm_ask, farm_finish}};
+    *cache = (struct memory_cache){.calls = {.context = cache,
+                                             .find_file = find_file,
+                                             .find_problem = find_problem,
+                                             .find_table = find_table,
+                                             .find_plan = find_plan,
+                                             .reject_plan = reject_plan,
+                                             .store = store,
+                                             .farm_ask = farm_ask,
+                                             .farm_finish = farm_finish}};
     pthread_mutex_init(&cache->lock, NULL);
 }
 
