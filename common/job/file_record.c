@@ -18,15 +18,15 @@ bool file_record_make(struct job *job)
         return false;
     file_figures_store(&outcome->figures, record);
     uint32_t index = 0;
-    for (const struct phase_task *work = STAILQ_FIRST(&job->works); work;
-         work = STAILQ_NEXT(work, link), index++) {
+    for (struct phase_task *task = STAILQ_FIRST(&job->phases); task;
+         task = STAILQ_NEXT(task, link), index++) {
         struct file_entry entry = {
-            .phase = work->hash,
-            .id = work->id,
-            .transfers = work->transfers,
-            .destinations = work->destinations,
+            .phase = task->hash,
+            .id = task->id,
+            .transfers = task->transfers,
+            .destinations = task->destinations,
             .estimated_row_bytes = outcome->phases[index].figures.estimated_row_bytes,
-            .first_equal = (work->equal ? work->equal : work)->first_use - 1,
+            .first_equal = answer_holder(task)->first_use - 1,
         };
         file_entry_store(&entry, index, record);
     }
@@ -35,19 +35,25 @@ bool file_record_make(struct job *job)
     return true;
 }
 
-static bool find_entry(const struct job *job, const struct file_entry *entry,
-                       struct phase_result *result)
+static bool find_entry(struct job *job, const struct file_entry *entry, struct phase_result *result)
 {
     const struct job_cache *cache = job->cache;
     struct cache_key key = problem_key(entry->phase, &job->options.schedule, job->user);
     if (job->stopped || !cache->find_problem(cache->context, &key, &result->figures.solution))
         return false;
-    if (job->options.want_tables)
-        result->table = cache_find_table(cache, &key, result->figures.solution.table);
-    return result->table || !job->options.want_tables;
+    if (!job->options.want_tables)
+        return true;
+    result->table = cache_find_table(cache, &key, result->figures.solution.table);
+    if (!result->table)
+        return false;
+    job_lock(job);
+    budget_charge_locked(job, &job->recalled_bytes,
+                         job->recalled_bytes + table_memory(result->table));
+    job_unlock(job);
+    return true;
 }
 
-static bool recall_phase(const struct job *job, const struct file_entry *entry,
+static bool recall_phase(struct job *job, const struct file_entry *entry,
                          struct phase_result *results, uint32_t index)
 {
     uint64_t start = clock_ns();
@@ -68,7 +74,7 @@ static bool recall_phase(const struct job *job, const struct file_entry *entry,
     return true;
 }
 
-static struct job_outcome *recall_file(const struct job *job, struct cache_bytes bytes)
+static struct job_outcome *recall_file(struct job *job, struct cache_bytes bytes)
 {
     struct job_figures figures;
     if (!file_figures_load(bytes.data, bytes.size, &figures))
@@ -84,7 +90,7 @@ static struct job_outcome *recall_file(const struct job *job, struct cache_bytes
     return outcome;
 }
 
-struct job_outcome *file_record_find(const struct job *job, struct hash file)
+struct job_outcome *file_record_find(struct job *job, struct hash file)
 {
     struct cache_key key = file_key(file, &job->options, job->user);
     struct cache_bytes bytes;
@@ -92,5 +98,10 @@ struct job_outcome *file_record_find(const struct job *job, struct hash file)
         return NULL;
     struct job_outcome *outcome = recall_file(job, bytes);
     free(bytes.data);
+    if (!outcome) {
+        job_lock(job);
+        budget_charge_locked(job, &job->recalled_bytes, 0);
+        job_unlock(job);
+    }
     return outcome;
 }

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-static const struct footprint *footprint_of(const struct phase_task *work, bool measured)
+static const struct footprint *footprint_of(struct phase_task *task, bool measured)
 {
-    const struct phase_task *holder = work->equal ? work->equal : work;
+    const struct phase_task *holder = answer_holder(task);
     return measured ? holder->answer.footprint : holder->estimate;
 }
 
@@ -14,9 +14,9 @@ static bool sum_footprints(const struct job *job, bool measured, struct table_by
 {
     struct footprint_sum *sum = footprint_sum_create(error);
     bool done = sum != NULL;
-    for (const struct phase_task *work = STAILQ_FIRST(&job->works); done && work;
-         work = STAILQ_NEXT(work, link))
-        done = footprint_sum_add(sum, footprint_of(work, measured), error);
+    for (struct phase_task *task = STAILQ_FIRST(&job->phases); done && task;
+         task = STAILQ_NEXT(task, link))
+        done = footprint_sum_add(sum, footprint_of(task, measured), error);
     if (done)
         *bytes = footprint_sum_result(sum);
     footprint_sum_free(sum);
@@ -24,23 +24,24 @@ static bool sum_footprints(const struct job *job, bool measured, struct table_by
 }
 
 /* Whichever of equal phases a worker took first, the first in the snapshot reports the work. */
-static struct phase_result take_result(struct phase_task *work, uint32_t index)
+static struct phase_result take_result(struct phase_task *task, uint32_t index)
 {
-    struct phase_task *holder = work->equal ? work->equal : work;
+    struct phase_task *holder = answer_holder(task);
     const struct answer *answer = &holder->answer;
     struct phase_result result = {
         .figures = answer->figures,
         .table = answer->table ? table_retain(answer->table) : NULL,
-        .phase = work->phase,
+        .phase = task->phase,
         .selected = answer->selected ? phase_retain(answer->selected) : NULL,
     };
-    work->phase = NULL;
-    result.figures.id = work->id;
-    result.figures.transfers = work->transfers;
-    result.figures.destinations = work->destinations;
-    result.figures.estimated_row_bytes = holder->estimate->maximum_row_bytes;
+    task->phase = NULL;
+    result.figures.id = task->id;
+    result.figures.transfers = task->transfers;
+    result.figures.destinations = task->destinations;
+    if (holder->estimate)
+        result.figures.estimated_row_bytes = holder->estimate->maximum_row_bytes;
     if (holder->first_use) {
-        figures_set_shared(&result.figures, work->hash_ns);
+        figures_set_shared(&result.figures, task->hash_ns);
     } else {
         holder->first_use = index + 1;
         result.figures.footprint_ns = holder->footprint_ns;
@@ -51,8 +52,10 @@ static struct phase_result take_result(struct phase_task *work, uint32_t index)
 static bool make_outcome(struct job *job, struct error *error)
 {
     struct table_bytes estimated = {0}, measured = {0};
-    if (!sum_footprints(job, false, &estimated, error) ||
-        (!job->options.footprint_only && !sum_footprints(job, true, &measured, error)))
+    enum job_goal goal = job->policy.goal;
+    if (goal != GOAL_COST && !sum_footprints(job, false, &estimated, error))
+        return false;
+    if (goal == GOAL_ROWS && !sum_footprints(job, true, &measured, error))
         return false;
     job->outcome = job_outcome_create((struct job_figures){
         .tile_count = job->source.tile_count,
@@ -64,9 +67,9 @@ static bool make_outcome(struct job *job, struct error *error)
     if (!job->outcome)
         return error_no_memory(error);
     uint32_t index = 0;
-    for (struct phase_task *work = STAILQ_FIRST(&job->works); work;
-         work = STAILQ_NEXT(work, link)) {
-        job->outcome->phases[index] = take_result(work, index);
+    for (struct phase_task *task = STAILQ_FIRST(&job->phases); task;
+         task = STAILQ_NEXT(task, link)) {
+        job->outcome->phases[index] = take_result(task, index);
         index++;
     }
     return true;
@@ -74,7 +77,7 @@ static bool make_outcome(struct job *job, struct error *error)
 
 static void conclude(struct job *job)
 {
-    works_free(job);
+    phase_tasks_free(job);
     job_succeed(job);
     job_drop(job);
 }

@@ -1,26 +1,16 @@
-/*
- * The queue of a job's input, and the one task that works through it a slice at a time.
- *
- * Past the memory budget, jobs stop reading. But some memory is freed only when a job ends, so one
- * job must go on: the oldest, and only as fast as the workers finish its phases. A job whose client
- * has gone quiet loses that turn to the next.
- */
+/* The queue of a job's input, and the one task that works through it a slice at a time. */
 #include "common/job/internal.h"
 
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/snapshot/canonical.h"
-#include "common/snapshot/reader.h"
 
 enum {
-    SLICE_BYTES = 256 << 10,
     FULL_BYTES = 2 << 20, /* the caller holds back from here until half of it has been read */
     PAUSE_MS = 10,
-    QUIET_MS = 250,
 };
 
-enum piece_kind { PIECE_SNAPSHOT, PIECE_CANONICAL, PIECE_PHASE };
+enum piece_kind { PIECE_SNAPSHOT, PIECE_STORED, PIECE_PHASE };
 
 struct input_piece {
     STAILQ_ENTRY(input_piece) link;
@@ -29,6 +19,7 @@ struct input_piece {
     struct phase *phase;
     char *bytes;
     size_t size, read;
+    size_t total; /* of the stored phase that this is a part of */
 };
 
 static size_t piece_memory(const struct input_piece *piece)
@@ -42,37 +33,18 @@ static void piece_clear(const struct input_piece *piece)
     free(piece->bytes);
 }
 
-static bool keeps_its_turn(const struct job *job, uint64_t now)
-{
-    if (job->stopped)
-        return false;
-    return job->intake.busy || job->intake.ended ||
-           now - job->intake.idle_ns < QUIET_MS * NS_PER_MS;
-}
-
-static bool may_read_locked(const struct job *job)
-{
-    const struct engine *engine = job->engine;
-    if (engine->load.memory_bytes <= engine->memory_budget)
-        return true;
-    uint64_t now = clock_ns();
-    for (const struct job *older = TAILQ_FIRST(&engine->jobs); older != job;
-         older = TAILQ_NEXT(older, link))
-        if (keeps_its_turn(older, now))
-            return false;
-    /* The other pipelines finish no phase before all are read. */
-    return job->options.pipeline != PIPELINE_DAG ||
-           job->progress.phases_read - job->progress.phases_done < pool_load(engine->pool).workers;
-}
-
 static void set_paused_locked(struct job *job, bool paused)
 {
     struct engine_load *load = &job->engine->load;
     if (paused == job->intake.paused)
         return;
     job->intake.paused = paused;
-    load->paused_jobs = paused ? load->paused_jobs + 1 : load->paused_jobs - 1;
-    load->pauses += paused;
+    if (paused) {
+        load->paused_jobs++;
+        load->pauses++;
+    } else {
+        load->paused_jobs--;
+    }
 }
 
 static void look_up_offer(struct job *job)
@@ -90,24 +62,31 @@ static void look_up_offer(struct job *job)
 
 static bool read_slice(struct job *job, struct input_piece *piece, struct error *error)
 {
-    size_t start = piece->read;
-    if (piece->kind == PIECE_SNAPSHOT) {
-        piece->read = piece->size - start > SLICE_BYTES ? start + SLICE_BYTES : piece->size;
-        return source_take_bytes(job, piece->bytes + start, piece->read - start, error);
-    }
-    struct phase *phase = piece->kind == PIECE_PHASE
-                              ? phase_retain(piece->phase)
-                              : phase_load(piece->bytes, piece->size, &job->limits, error);
-    piece->read = piece->size;
-    return source_take_phase(job, piece->id, phase, error);
+    size_t size = piece->size - piece->read;
+    bool valid;
+    if (piece->kind == PIECE_SNAPSHOT)
+        valid = source_take_bytes(job, piece->bytes + piece->read, &size, error);
+    else if (piece->kind == PIECE_STORED)
+        valid = source_take_stored(job, piece->id, piece->total,
+                                   (struct cache_bytes){piece->bytes, size}, error);
+    else
+        valid = source_take_phase(job, piece->id, phase_retain(piece->phase), error);
+    piece->read += size;
+    return valid;
+}
+
+/* While memory is short, a job holds one piece at a time. */
+static size_t room_locked(const struct job *job)
+{
+    return budget_is_tight_locked(job->engine) ? 1 : FULL_BYTES;
 }
 
 static void remove_piece_locked(struct job *job, const struct input_piece *piece)
 {
     struct intake *intake = &job->intake;
     STAILQ_REMOVE_HEAD(&intake->pieces, link);
-    job_charge_locked(job, &intake->queued_bytes, intake->queued_bytes - piece_memory(piece));
-    if (intake->full && intake->queued_bytes < FULL_BYTES / 2) {
+    budget_charge_locked(job, &intake->queued_bytes, intake->queued_bytes - piece_memory(piece));
+    if (intake->full && intake->queued_bytes <= room_locked(job) / 2) {
         intake->full = false;
         job_wake_locked(job);
     }
@@ -125,15 +104,14 @@ static void read_piece(struct job *job, struct input_piece *piece)
         job_fail(job, &error);
         return;
     }
-    const struct snapshot_reader *reader = job->source.reader;
     bool used_up = piece && piece->read == piece->size;
     job_lock(job);
-    job_charge_locked(job, &job->intake.reader_bytes, reader ? snapshot_reader_memory(reader) : 0);
+    budget_charge_locked(job, &job->intake.source_bytes, source_memory(&job->source));
     if (piece) {
         job->progress.bytes_read += piece->read - start;
     } else {
         job->progress.all_read = true;
-        work_advance_locked(job);
+        job_advance_locked(job);
     }
     if (used_up)
         remove_piece_locked(job, piece);
@@ -158,7 +136,7 @@ static void run_intake(struct pool_task *task)
     job_lock(job);
     struct input_piece *piece = STAILQ_FIRST(&intake->pieces);
     bool wanted = has_work_locked(job), offered = intake->offered;
-    bool paused = wanted && !offered && piece && !may_read_locked(job);
+    bool paused = wanted && !offered && piece && !budget_lets_read_locked(job);
     set_paused_locked(job, paused);
     job_unlock(job);
     if (paused) {
@@ -203,8 +181,9 @@ static void add_piece(struct job *job, struct input_piece content)
     if (wanted) {
         *piece = content;
         STAILQ_INSERT_TAIL(&intake->pieces, piece, link);
-        job_charge_locked(job, &intake->queued_bytes, intake->queued_bytes + piece_memory(piece));
-        intake->full |= intake->queued_bytes >= FULL_BYTES;
+        budget_charge_locked(job, &intake->queued_bytes,
+                             intake->queued_bytes + piece_memory(piece));
+        intake->full |= intake->queued_bytes >= room_locked(job);
         start_task_locked(job);
     }
     job_unlock(job);
@@ -229,10 +208,11 @@ void job_feed_phase(struct job *job, uint32_t id, struct phase *phase)
               (struct input_piece){.kind = PIECE_PHASE, .id = id, .phase = phase, .size = size});
 }
 
-void job_feed_canonical(struct job *job, uint32_t id, void *bytes, size_t size)
+void job_feed_stored(struct job *job, uint32_t id, size_t total, void *bytes, size_t size)
 {
-    add_piece(
-        job, (struct input_piece){.kind = PIECE_CANONICAL, .id = id, .bytes = bytes, .size = size});
+    add_piece(job,
+              (struct input_piece){
+                  .kind = PIECE_STORED, .id = id, .bytes = bytes, .size = size, .total = total});
 }
 
 void job_end_input(struct job *job)
@@ -260,7 +240,8 @@ void job_offer_file(struct job *job, struct hash file)
 
 void intake_init(struct intake *intake)
 {
-    *intake = (struct intake){.task.run = run_intake, .idle_ns = clock_ns()};
+    *intake =
+        (struct intake){.task = {.run = run_intake, .kind = TASK_LOOK_UP}, .idle_ns = clock_ns()};
     STAILQ_INIT(&intake->pieces);
 }
 

@@ -1,15 +1,18 @@
 /*
- * The inside of the engine, in the order that data flows:
+ * The inside of the engine, in the order that data flows. A file calls only those below it.
  *
- *     file_record.c   a whole file in the cache
- *     intake.c        the queue of input, and the memory budget
+ *     job.c           a job's start and its end
+ *     intake.c        the queue of input
  *     source.c        input becomes phases
- *     work.c          a selected phase: its estimate, and its equals within the job
- *     flight.c        a problem being solved, which several jobs may wait for
  *     finish.c        the outcome
+ *     file_record.c   a whole file in the cache
+ *     phase_task.c    a selected phase: its equals within the job, its estimate and its look-up
+ *     computation.c   a problem being solved, which several jobs may wait for
+ *     state.c         what they all share: the verdict, references, and which task starts when
+ *     budget.c        the memory that jobs hold
  *
  * The engine's lock guards all that tasks share, and is taken before the pool's. Every queued
- * task, unfinished work and cache write holds a reference to its job.
+ * task, unfinished phase and cache write holds a reference to its job.
  */
 #ifndef XSCHED_JOB_INTERNAL_H
 #define XSCHED_JOB_INTERNAL_H
@@ -31,30 +34,37 @@ struct engine {
     pthread_cond_t no_jobs;
     struct pool *pool;
     TAILQ_HEAD(, job) jobs; /* oldest first */
-    void *flights;          /* a tsearch tree */
+    void *computations;     /* a tsearch tree of those that other jobs may wait for */
     uint64_t memory_budget;
     struct engine_load load;
 };
 
-/* A selected phase. Its task owns it until work_finish(), and the job after that. */
+/* Who still wants a computation. */
+struct demand {
+    uint32_t phases; /* locked: of jobs that have not stopped */
+    atomic_bool cancel;
+};
+
+/* A selected phase. Its task owns it until phase_task_end(), and the job after that. */
 struct phase_task {
-    struct pool_task task;
+    struct pool_task queued;
     struct job *job;
-    struct phase *phase; /* dropped when finished, unless the outcome wants it */
+    struct phase *phase;   /* as the caller listed it; dropped at the end, unless it is wanted */
+    struct phase *ordered; /* in canonical order, as it is scheduled; dropped at the end */
     size_t charged;
     uint32_t id, transfers, destinations;
     struct hash hash;
     uint64_t hash_ns, footprint_ns;
 
-    struct phase_task
-        *equal; /* if this is set, that work of the same job has the next three fields */
+    struct phase_task *equal; /* of the same job; if it is set, it has the next three */
     struct footprint *estimate;
     struct answer answer;
     uint32_t first_use; /* one more than the first index in the outcome with this answer */
 
-    struct flight *flight;             /* locked: what it is waiting for */
-    struct phase_task *next_passenger; /* locked */
-    STAILQ_ENTRY(phase_task) link;     /* locked: in job->works */
+    /* Locked. */
+    struct demand *demand; /* of the computation that it waits for */
+    struct phase_task *next_waiter;
+    STAILQ_ENTRY(phase_task) link;
 };
 
 /* Belongs to the intake's task until all is read. */
@@ -66,11 +76,13 @@ struct source {
     XXH3_state_t *hasher; /* with a cache */
     struct hash file;
     bool file_hashed;
+    bool packed; /* it does not start as JSON text does */
 
     /* Of phases that come one by one. */
     uint32_t *ids;
     size_t id_count, id_room;
     uint64_t transfers, destinations;
+    struct cache_bytes stored; /* as much as has come of a phase in stored form */
 };
 
 struct intake {
@@ -78,7 +90,7 @@ struct intake {
 
     /* Locked. */
     STAILQ_HEAD(, input_piece) pieces;
-    size_t queued_bytes, reader_bytes;
+    size_t queued_bytes, source_bytes;
     bool ended;
     bool busy;        /* the task is queued or running */
     bool full;        /* the caller should hold back */
@@ -100,7 +112,8 @@ struct job {
     struct pool_queue *reading, *solving; /* two, so that neither starves the other */
     struct intake intake;
     struct source source;
-    atomic_bool stopped; /* it has ended or been released; set under the lock */
+    atomic_bool stopped;              /* it has ended or been released; set under the lock */
+    void (*destroy)(struct job *job); /* when the last reference goes */
 
     /* Locked. */
     TAILQ_ENTRY(job) link;
@@ -111,10 +124,10 @@ struct job {
     struct error error;
     struct job_progress progress;
     uint64_t charged;
-    uint64_t destinations; /* of the selected phases so far */
-    STAILQ_HEAD(, phase_task) works;
-    void *distinct_works;               /* a tsearch tree */
-    struct pool_task *held, *last_held; /* by the pipeline option */
+    size_t recalled_bytes; /* the part of that which is tables of a whole file's hit */
+    STAILQ_HEAD(, phase_task) phases;
+    void *distinct_phases;              /* a tsearch tree */
+    struct pool_task *held, *last_held; /* until their wave */
     uint32_t wave;                      /* tasks let go from those, and not yet back or finished */
 
     /* The last task's. */
@@ -140,45 +153,57 @@ static inline size_t footprint_size(const struct footprint *footprint)
     return sizeof *footprint + footprint->row_count * sizeof footprint->rows[0];
 }
 
-/* job.c */
-void job_drop(struct job *job); /* a reference */
-void job_fail(struct job *job, const struct error *error);
-void job_succeed(struct job *job); /* with job->outcome */
-void job_wake_locked(const struct job *job);
-void job_submit_locked(const struct job *job, struct pool_queue *queue, struct pool_task *task);
-int compare_phase_ids(const void *a, const void *b);
-
-/* Sets one part of the job's memory, of which `charged` keeps count, to `bytes`. */
-void job_charge_locked(struct job *job, size_t *charged, size_t bytes);
-
-/* file_record.c */
-struct job_outcome *file_record_find(const struct job *job, struct hash file);
-bool file_record_make(struct job *job); /* fills in file_key and file_write */
+/* The one of equal phases that has the estimate and the answer. */
+static inline struct phase_task *answer_holder(struct phase_task *task)
+{
+    return task->equal ? task->equal : task;
+}
 
 /* intake.c */
 void intake_init(struct intake *intake);
 void intake_clear(struct intake *intake);
 
-/* source.c */
-bool source_take_bytes(struct job *job, const void *bytes, size_t size, struct error *error);
-/* A NULL phase is one that failed to load, with `error`. */
+/* source.c. The first takes bytes for a few milliseconds, and says how many. */
+bool source_take_bytes(struct job *job, const void *bytes, size_t *size, struct error *error);
 bool source_take_phase(struct job *job, uint32_t id, struct phase *phase, struct error *error);
+bool source_take_stored(struct job *job, uint32_t id, size_t total, struct cache_bytes part,
+                        struct error *error);
 bool source_end(struct job *job, struct error *error);
+size_t source_memory(const struct source *source);
 void source_clear(struct source *source);
-
-/* work.c. work_add() is a phase_sink whose context is the job. */
-bool work_add(void *context, uint32_t id, struct phase *phase, struct error *error);
-void work_advance_locked(struct job *job); /* starts whatever a change of state allows */
-struct solver_input work_problem(const struct phase_task *work, const atomic_bool *cancel);
-void work_hold(struct job *job, struct pool_task *task);              /* until the next wave */
-void work_finish(struct phase_task *work, const struct error *error); /* NULL for success */
-void works_free(struct job *job);
-
-/* flight.c. flight_board() ends in work_finish(), sooner or later and on any thread. */
-void flight_board(struct phase_task *work);
-void flight_abandon_locked(struct flight *flight);
+int compare_phase_ids(const void *a, const void *b);
 
 /* finish.c */
 void finish_run(struct pool_task *task);
+
+/* file_record.c */
+struct job_outcome *file_record_find(struct job *job, struct hash file);
+bool file_record_make(struct job *job); /* fills in file_key and file_write */
+
+/* phase_task.c. phase_task_add() is a phase_sink whose context is the job. */
+bool phase_task_add(void *context, uint32_t id, struct phase *phase, struct error *error);
+void phase_tasks_free(struct job *job);
+
+/* computation.c. The first ends in phase_task_end(), sooner or later and on any thread. */
+void computation_await(struct phase_task *task);
+struct solver_input solver_input_of(const struct phase_task *task, const atomic_bool *cancel);
+
+/* state.c */
+void job_drop(struct job *job); /* a reference */
+void job_stop_locked(struct job *job);
+void job_fail(struct job *job, const struct error *error);
+void job_succeed(struct job *job); /* with job->outcome */
+void job_wake_locked(const struct job *job);
+void job_submit_locked(const struct job *job, struct pool_queue *queue, struct pool_task *task);
+void job_submit(const struct job *job, struct pool_task *task); /* to its queue for phases */
+void job_hold_locked(struct job *job, struct pool_task *task);  /* until the next wave */
+void job_advance_locked(struct job *job); /* starts whatever a change of state allows */
+void phase_task_end(struct phase_task *task, const struct error *error); /* NULL for success */
+
+/* budget.c. Sets one part of the job's memory, of which `charged` keeps count, to `bytes`. */
+void budget_charge_locked(struct job *job, size_t *charged, size_t bytes);
+void budget_charge_phase_locked(struct phase_task *task);
+bool budget_is_tight_locked(const struct engine *engine);
+bool budget_lets_read_locked(const struct job *job);
 
 #endif

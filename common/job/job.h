@@ -25,7 +25,7 @@ struct job;
 
 struct engine_load {
     struct pool_load pool;
-    uint64_t memory_bytes; /* held by the phases in flight */
+    uint64_t memory_bytes; /* input, phases and results that jobs hold */
     uint32_t paused_jobs;  /* that wait for memory now */
     uint64_t pauses;       /* how often a job has had to */
     uint64_t joins;        /* how often a phase was being solved for another job already */
@@ -40,7 +40,7 @@ struct engine *engine_create(uint32_t workers, struct error *error);
  */
 void engine_free(struct engine *engine);
 
-/* While the phases in flight hold more than this, jobs stop reading. At first there is no limit. */
+/* As what jobs hold nears this, they stop reading (budget.c). At first there is no limit. */
 void engine_set_memory_budget(struct engine *engine, uint64_t bytes);
 
 struct engine_load engine_load(struct engine *engine);
@@ -58,6 +58,8 @@ struct job_setup {
      */
     void (*wake)(void *context);
     void *context;
+
+    uint32_t user; /* who asks; a job trusts only what jobs of the same user stored (key.h) */
 };
 
 enum job_state {
@@ -88,8 +90,10 @@ void job_offer_file(struct job *job, struct hash file);
  */
 void job_feed(struct job *job, void *bytes, size_t size);
 void job_feed_phase(struct job *job, uint32_t id, struct phase *phase);
-void job_feed_canonical(struct job *job, uint32_t id, void *bytes, size_t size);
 void job_end_input(struct job *job);
+
+/* The next part of a phase in stored form, which has `total` bytes in all. */
+void job_feed_stored(struct job *job, uint32_t id, size_t total, void *bytes, size_t size);
 
 /* `progress` may be NULL. Progress alone wakes nobody: poll it on a timer. */
 enum job_state job_poll(struct job *job, struct job_progress *progress);

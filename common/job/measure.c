@@ -35,7 +35,7 @@ static bool find_kept_plan(void *context, const struct cache_key *key, struct ca
 
 static bool solve(struct solver *solver, const struct solver_input *problem, struct error *error)
 {
-    *solver = (struct solver){.problem = *problem, .stage = STAGE_LOOK_UP};
+    *solver = (struct solver){.problem = *problem};
     enum solver_step step;
     do
         step = solver_step(solver, error);
@@ -43,12 +43,10 @@ static bool solve(struct solver *solver, const struct solver_input *problem, str
     return step == STEP_DONE;
 }
 
-static bool keep_plan(struct solver_input problem, const struct phase *original,
-                      struct kept_plan *kept, struct error *error)
+static bool keep_plan(struct solver_input problem, struct kept_plan *kept, struct error *error)
 {
     struct solver solver;
     struct cache_write write;
-    problem.phase = original;
     problem.want_selected = false;
     bool done = solve(&solver, &problem, error);
     if (done && solver_cache_write(&solver, &write)) {
@@ -120,17 +118,16 @@ static bool run_all(const struct solver_input *problem, const struct job_options
     return done;
 }
 
-bool measure_problem(const struct solver_input *problem, const struct phase *original,
+bool measure_problem(const struct solver_input *problem, const struct solver_input *original,
                      const struct job_options *options, struct answer *answer, struct error *error)
 {
     if (!options->replay_cache)
         return run_all(problem, options, answer, error);
     struct kept_plan kept = {0};
     struct job_cache cache = {&kept, .find_problem = find_no_problem, .find_plan = find_kept_plan};
-    struct solver_input replay = *problem;
-    replay.cache = &cache;
-    bool done =
-        keep_plan(replay, original, &kept, error) && run_all(&replay, options, answer, error);
+    struct solver_input first = *original, replay = *problem;
+    first.cache = replay.cache = &cache;
+    bool done = keep_plan(first, &kept, error) && run_all(&replay, options, answer, error);
     answer->figures.origin = ORIGIN_NONE;
     free(kept.bytes.data);
     return done;

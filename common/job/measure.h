@@ -6,10 +6,10 @@
 
 /*
  * Solves the problem, which has no cache, as often as the options say, and fails if two runs
- * differ. For a replay, `original` is the phase before it moved. The answer starts zeroed, and the
+ * differ. For a replay, `original` has the phase before it moved. The answer starts zeroed, and the
  * caller clears it either way.
  */
-bool measure_problem(const struct solver_input *problem, const struct phase *original,
+bool measure_problem(const struct solver_input *problem, const struct solver_input *original,
                      const struct job_options *options, struct answer *answer, struct error *error);
 
 #endif

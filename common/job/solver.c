@@ -1,13 +1,15 @@
 /*
  * A plan is borrowed from the local cache, else from the farm, else searched for. Whatever its
- * source it is encoded and verified here, and a borrowed one that fails sends the phase back to
- * the next source.
+ * source it is encoded and verified here. A borrowed one may have come from anyone, so it is also
+ * held to the options, and one that fails sends the phase back to the next source.
  */
 #include "common/job/solver.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/debug.h"
 #include "common/inspect/slack.h"
 #include "common/verify/verify.h"
 
@@ -24,33 +26,55 @@ void figures_set_shared(struct phase_figures *figures, uint64_t look_up_ns)
     figures_set_codegen(figures, look_up_ns);
 }
 
-static void set_source(struct solver *solver, enum reuse reuse, enum origin origin)
+static enum solver_step move_to(struct solver *solver, enum solver_state state)
 {
-    solver->answer.figures.reuse = reuse;
-    solver->answer.figures.origin = origin;
-}
-
-static enum solver_step move_to(struct solver *solver, enum stage stage)
-{
-    solver->stage = stage;
+    solver->next = state;
     return STEP_ON;
 }
 
-static enum solver_step look_up(struct solver *solver)
+bool solver_find_table(const struct solver_input *problem, uint64_t spent_ns, struct answer *answer,
+                       struct error *error)
+{
+    const struct job_cache *cache = problem->cache;
+    /* Only a plan knows which widths were chosen, so a table alone will not do for that. */
+    if (!cache || problem->want_selected)
+        return true;
+    uint64_t start = clock_ns();
+    struct cache_key key = problem_key(problem->hash, &problem->options, problem->user);
+    struct solution solution;
+    if (cache->find_problem(cache->context, &key, &solution))
+        answer->table = cache_find_table(cache, &key, solution.table);
+    if (!answer->table)
+        return true;
+    answer->figures.solution = solution;
+    answer->figures.origin = ORIGIN_LOCAL;
+    figures_set_shared(&answer->figures, spent_ns + clock_ns() - start);
+    answer->footprint = footprint_measure(answer->table, error);
+    return answer->footprint != NULL;
+}
+
+static enum solver_step look_up(struct solver *solver, struct error *error)
 {
     const struct solver_input *problem = &solver->problem;
-    const struct job_cache *cache = problem->cache;
-    struct answer *answer = &solver->answer;
-    solver->problem_key = problem_key(problem->hash, &problem->options, 0);
-    /* Only a plan knows which widths were chosen, so a table alone will not do for that. */
-    if (cache && !problem->want_selected &&
-        cache->find_problem(cache->context, &solver->problem_key, &answer->figures.solution))
-        answer->table =
-            cache_find_table(cache, &solver->problem_key, answer->figures.solution.table);
-    if (!answer->table)
-        return move_to(solver, STAGE_SCHEDULE);
-    set_source(solver, REUSE_TABLE, ORIGIN_LOCAL);
-    return STEP_DONE;
+    if (!problem->cache)
+        return move_to(solver, SOLVE_SEARCH);
+    solver->problem_key = problem_key(problem->hash, &problem->options, problem->user);
+    if (!solver_find_table(problem, solver->codegen_ns, &solver->answer, error))
+        return STEP_FAILED;
+    return solver->answer.table ? STEP_DONE : move_to(solver, SOLVE_FIND_PLAN);
+}
+
+static bool make_shape(struct solver *solver, const struct runner *runner, struct error *error)
+{
+    if (!solver->shape)
+        solver->shape = shape_create(solver->problem.phase, runner, error);
+    return solver->shape != NULL;
+}
+
+void solver_drop_shape(struct solver *solver)
+{
+    shape_free(solver->shape);
+    solver->shape = NULL;
 }
 
 /* After a failure to load, encode or verify the plan. */
@@ -61,36 +85,67 @@ static enum solver_step refuse_plan(struct solver *solver, struct error *error)
     if (figures->reuse == REUSE_NONE || error->kind == ERROR_CANCELLED ||
         error->kind == ERROR_MEMORY)
         return STEP_FAILED;
-    if (figures->origin == ORIGIN_REMOTE) {
-        solver->farm.rejected = true;
-    } else {
-        solver->local_plan_rejected = true;
-        if (cache->reject_plan)
-            cache->reject_plan(cache->context, &solver->farm.shape);
-    }
+    debug_log("job: phase %u cannot use a borrowed plan: %s", solver->problem.id, error->message);
+    bool remote = figures->origin == ORIGIN_REMOTE;
+    solver->farm.rejected |= remote;
+    solver->local_plan_rejected |= !remote;
+    if (!remote && cache->reject_plan)
+        cache->reject_plan(cache->context, &solver->farm.shape);
     plan_free(solver->plan);
     solver->plan = NULL;
     answer_clear(&solver->answer);
-    return move_to(solver, STAGE_SCHEDULE);
+    return move_to(solver, SOLVE_SEARCH);
 }
 
-static enum solver_step load_plan(struct solver *solver, struct cache_bytes bytes,
-                                  enum origin origin, struct error *error)
+/* Takes the bytes. */
+static enum solver_step borrow_plan(struct solver *solver, struct cache_bytes *bytes,
+                                    enum origin origin, const struct runner *runner,
+                                    struct error *error)
 {
-    set_source(solver, REUSE_PLAN, origin);
-    solver->plan = plan_load(bytes.data, bytes.size, solver->problem.phase, error);
-    free(bytes.data);
-    return solver->plan ? move_to(solver, STAGE_ENCODE) : refuse_plan(solver, error);
+    const struct solver_input *problem = &solver->problem;
+    solver->answer.figures.reuse = REUSE_PLAN;
+    solver->answer.figures.origin = origin;
+    solver->plan = plan_load(bytes->data, bytes->size, problem->phase, error);
+    free(bytes->data);
+    *bytes = (struct cache_bytes){0};
+    bool fits = solver->plan && make_shape(solver, runner, error);
+    return fits ? move_to(solver, SOLVE_ENCODE) : refuse_plan(solver, error);
+}
+
+static bool find_local_plan(const struct solver *solver, struct cache_bytes *plan)
+{
+    const struct job_cache *cache = solver->problem.cache;
+    return cache && !solver->local_plan_rejected &&
+           cache->find_plan(cache->context, &solver->farm.shape, plan);
+}
+
+static enum solver_step find_plan(struct solver *solver, const struct runner *runner,
+                                  struct error *error)
+{
+    const struct solver_input *problem = &solver->problem;
+    struct hash hash;
+    if (!make_shape(solver, runner, error) || !shape_hash(solver->shape, &hash, error))
+        return STEP_FAILED;
+    solver->farm.shape = shape_key(hash, &problem->options);
+    solver->farm.phase = problem->phase;
+    solver->farm.options = &problem->options;
+    struct cache_bytes plan;
+    if (find_local_plan(solver, &plan))
+        return borrow_plan(solver, &plan, ORIGIN_LOCAL, runner, error);
+    return problem->cache->farm_fetch ? STEP_FETCH : move_to(solver, SOLVE_SEARCH);
+}
+
+void solver_fetched(struct solver *solver)
+{
+    solver->next = solver->farm.plan.data ? SOLVE_FETCHED : SOLVE_SEARCH;
 }
 
 static enum farm_answer ask_farm(struct solver *solver)
 {
     const struct job_cache *cache = solver->problem.cache;
     struct farm_request *request = &solver->farm;
-    if (!cache->farm_ask)
+    if (!cache || !cache->farm_ask || solver->farm_waits)
         return FARM_COMPUTE;
-    request->phase = solver->problem.phase;
-    request->options = &solver->problem.options;
     request->waited_ns = solver->deferred_ns ? clock_ns() - solver->deferred_ns : 0;
     enum farm_answer answer = cache->farm_ask(cache->context, request);
     solver->farm_waits = answer == FARM_COMPUTE;
@@ -99,69 +154,42 @@ static enum farm_answer ask_farm(struct solver *solver)
     return answer;
 }
 
-/* False if the plan must be searched for here. */
-static bool borrow_plan(struct solver *solver, enum solver_step *step, struct error *error)
+/* A plan may have come while the phase waited for a worker, so both sources are asked last thing.
+ */
+static enum solver_step search(struct solver *solver, const struct runner *runner,
+                               struct error *error)
 {
-    const struct job_cache *cache = solver->problem.cache;
-    struct cache_bytes bytes;
-    if (!solver->local_plan_rejected &&
-        cache->find_plan(cache->context, &solver->farm.shape, &bytes)) {
-        *step = load_plan(solver, bytes, ORIGIN_LOCAL, error);
-        return true;
-    }
+    struct cache_bytes plan;
+    if (find_local_plan(solver, &plan))
+        return borrow_plan(solver, &plan, ORIGIN_LOCAL, runner, error);
     enum farm_answer answer = ask_farm(solver);
-    if (answer == FARM_COMPUTE)
-        return false;
-    *step = answer == FARM_LATER ? STEP_LATER
-                                 : load_plan(solver, solver->farm.plan, ORIGIN_REMOTE, error);
-    return true;
-}
-
-/* The shape is large, so a phase that has to wait keeps only its key. */
-static enum solver_step find_plan(struct solver *solver, struct shape **shape,
-                                  const struct runner *runner, struct error *error)
-{
-    const struct solver_input *problem = &solver->problem;
-    if (problem->cache && !solver->has_shape_key) {
-        *shape = shape_create(problem->phase, runner, error);
-        struct hash hash;
-        if (!*shape || !shape_hash(*shape, &hash, error))
-            return STEP_FAILED;
-        solver->farm.shape = shape_key(hash, &problem->options);
-        solver->has_shape_key = true;
-    }
-    enum solver_step step;
-    if (problem->cache && borrow_plan(solver, &step, error))
-        return step;
-    if (!*shape)
-        *shape = shape_create(problem->phase, runner, error);
-    solver->plan = *shape ? plan_search(*shape, &problem->options, runner, error) : NULL;
-    return solver->plan ? move_to(solver, STAGE_ENCODE) : STEP_FAILED;
-}
-
-static enum solver_step schedule(struct solver *solver, const struct runner *runner,
-                                 struct error *error)
-{
-    struct shape *shape = NULL;
-    enum solver_step step = find_plan(solver, &shape, runner, error);
-    shape_free(shape);
-    return step;
+    if (answer == FARM_LATER)
+        return STEP_LATER;
+    if (answer == FARM_PLAN)
+        return move_to(solver, SOLVE_FETCHED);
+    if (!make_shape(solver, runner, error))
+        return STEP_FAILED;
+    solver->plan = plan_search(solver->shape, &solver->problem.options, runner, error);
+    return solver->plan ? move_to(solver, SOLVE_ENCODE) : STEP_FAILED;
 }
 
 static enum solver_step encode(struct solver *solver, const struct runner *runner,
                                struct error *error)
 {
+    assert(solver->plan && !solver->answer.table);
     solver->answer.table = plan_encode(solver->plan, solver->problem.phase, runner, error);
-    return solver->answer.table ? move_to(solver, STAGE_VERIFY) : refuse_plan(solver, error);
+    return solver->answer.table ? move_to(solver, SOLVE_VERIFY) : refuse_plan(solver, error);
 }
 
 static struct solution describe(const struct solver *solver)
 {
     const struct row_table *table = solver->answer.table;
+    const struct phase_figures *figures = &solver->answer.figures;
     struct table_figures words = table_figures(table);
+    uint64_t elsewhere_ns = figures->origin == ORIGIN_REMOTE ? solver->farm.search_ns : 0;
     return (struct solution){
         .table = table_hash(table),
-        .cost_ns = solver->codegen_ns + solver->answer.figures.validation_median_ns,
+        .cost_ns = elsewhere_ns + solver->codegen_ns + figures->validation_median_ns,
         .horizon = table->horizon,
         .row_words = words.row_words,
         .maximum_row_words = words.maximum_row_words,
@@ -176,7 +204,7 @@ static bool check_table(struct solver *solver, const struct runner *runner, stru
     const struct solver_input *problem = &solver->problem;
     struct answer *answer = &solver->answer;
     uint64_t start = clock_ns();
-    if (!verify_table(problem->phase, answer->table, runner, error))
+    if (!verify_table(problem->listed, answer->table, runner, error))
         return false;
     answer->figures.validation_median_ns = clock_ns() - start;
     answer->figures.solution = describe(solver);
@@ -214,6 +242,10 @@ static enum solver_step verify(struct solver *solver, const struct runner *runne
         return refuse_plan(solver, error);
     }
     tell_farm(solver, true);
+    solver->answer.figures.estimated_row_words = solver->answer.figures.solution.row_words;
+    solver->answer.footprint = footprint_measure(solver->answer.table, error);
+    if (!solver->answer.footprint)
+        return STEP_FAILED;
     if (solver->problem.want_selected) {
         solver->answer.selected = plan_selected_phase(solver->plan, solver->problem.phase, error);
         if (!solver->answer.selected)
@@ -222,43 +254,54 @@ static enum solver_step verify(struct solver *solver, const struct runner *runne
     return STEP_DONE;
 }
 
-static enum solver_step run_stage(struct solver *solver, const struct runner *runner,
+static enum solver_step take_step(struct solver *solver, const struct runner *runner,
                                   struct error *error)
 {
     if (runner_cancelled(runner)) {
         error_cancelled(error);
         return STEP_FAILED;
     }
-    switch (solver->stage) {
-    case STAGE_LOOK_UP:
-        return look_up(solver);
-    case STAGE_SCHEDULE:
-        return schedule(solver, runner, error);
-    case STAGE_ENCODE:
+    switch (solver->next) {
+    case SOLVE_LOOK_UP:
+        return look_up(solver, error);
+    case SOLVE_FIND_PLAN:
+        return find_plan(solver, runner, error);
+    case SOLVE_FETCHED:
+        return borrow_plan(solver, &solver->farm.plan, ORIGIN_REMOTE, runner, error);
+    case SOLVE_SEARCH:
+        return search(solver, runner, error);
+    case SOLVE_ENCODE:
         return encode(solver, runner, error);
     default:
         return verify(solver, runner, error);
     }
 }
 
+enum stage solver_stage(const struct solver *solver)
+{
+    static const enum stage stages[] = {
+        [SOLVE_LOOK_UP] = STAGE_LOOK_UP,  [SOLVE_FIND_PLAN] = STAGE_SCHEDULE,
+        [SOLVE_FETCHED] = STAGE_SCHEDULE, [SOLVE_SEARCH] = STAGE_SCHEDULE,
+        [SOLVE_ENCODE] = STAGE_ENCODE,    [SOLVE_VERIFY] = STAGE_VERIFY,
+    };
+    return stages[solver->next];
+}
+
 enum solver_step solver_step(struct solver *solver, struct error *error)
 {
     const struct solver_input *problem = &solver->problem;
-    struct answer *answer = &solver->answer;
-    bool empty = solver->stage == STAGE_LOOK_UP && !problem->cache;
-    struct span span = span_begin(empty ? NULL : problem->tracer, solver->stage, &problem->id);
+    enum stage stage = solver_stage(solver);
+    bool empty = stage == STAGE_LOOK_UP && !problem->cache;
+    struct span span = span_begin(empty ? NULL : problem->tracer, stage, &problem->id);
     struct runner runner = span_runner(&span, problem->runner);
-    enum solver_step step = run_stage(solver, &runner, error);
-    if (span.event.stage != STAGE_VERIFY)
-        solver->codegen_ns += clock_ns() - span.event.start_ns;
-    if (step == STEP_DONE) {
-        figures_set_codegen(&answer->figures, solver->codegen_ns);
-        answer->footprint = footprint_measure(answer->table, error);
-        step = answer->footprint ? STEP_DONE : STEP_FAILED;
-    }
-    if (step == STEP_FAILED)
-        tell_farm(solver, false);
-    span_end(&span);
+    enum solver_step step = take_step(solver, &runner, error);
+    if (solver->plan)
+        solver_drop_shape(solver);
+    uint64_t spent = span_end(&span);
+    if (stage != STAGE_VERIFY)
+        solver->codegen_ns += spent;
+    if (step == STEP_DONE)
+        figures_set_codegen(&solver->answer.figures, solver->codegen_ns);
     return step;
 }
 
@@ -287,7 +330,11 @@ void answer_clear(struct answer *answer)
 
 void solver_clear(struct solver *solver)
 {
+    tell_farm(solver, false);
+    solver_drop_shape(solver);
     plan_free(solver->plan);
     solver->plan = NULL;
+    free(solver->farm.plan.data);
+    solver->farm.plan.data = NULL;
     answer_clear(&solver->answer);
 }

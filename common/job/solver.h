@@ -7,13 +7,15 @@
 #include "common/job/tracer.h"
 #include "common/table/footprint.h"
 
-/* The phase and the cache must outlive whatever is given this. */
+/* The phases and the cache must outlive whatever is given this. */
 struct solver_input {
-    const struct phase *phase;
-    uint32_t id;      /* for the trace */
-    struct hash hash; /* needed only with a cache */
+    const struct phase *phase;  /* in canonical order: what is scheduled, and what `hash` is of */
+    const struct phase *listed; /* in the caller's order: what the rows are verified against */
+    uint32_t id;                /* for the trace */
+    struct hash hash;           /* needed only with a cache */
+    uint32_t user;
     struct schedule_options options;
-    bool want_selected;
+    bool cost_only, want_selected;
     const struct job_cache *cache; /* may be NULL */
     struct tracer *tracer;         /* may be NULL */
     struct runner runner;
@@ -26,15 +28,24 @@ struct answer {
     struct footprint *footprint; /* of the table */
 };
 
-/* Starts zeroed but for `problem`, with `stage` at STAGE_LOOK_UP. It must not move. */
+enum solver_state {
+    SOLVE_LOOK_UP,   /* a table */
+    SOLVE_FIND_PLAN, /* in the cache, or else have one fetched */
+    SOLVE_FETCHED,   /* farm.plan has come */
+    SOLVE_SEARCH,    /* the only step that may be long. If it is cancelled, it can be taken again */
+    SOLVE_ENCODE,
+    SOLVE_VERIFY,
+};
+
+/* Starts zeroed but for `problem`. It must not move. */
 struct solver {
     struct solver_input problem;
-    enum stage stage;
+    enum solver_state next;
     struct answer answer;
     uint64_t codegen_ns; /* so far */
 
+    struct shape *shape;
     struct plan *plan;
-    bool has_shape_key;
     bool local_plan_rejected;
     struct cache_key problem_key;
     struct farm_request farm; /* holds the shape's key, with or without a farm */
@@ -43,13 +54,22 @@ struct solver {
 };
 
 enum solver_step {
-    STEP_ON,    /* call again, for the next stage */
+    STEP_ON,    /* call again */
+    STEP_FETCH, /* give `farm` to farm_fetch, and then call solver_fetched() */
+    STEP_QUEUE, /* not from the solver: its caller wants the next step to wait its turn */
     STEP_LATER, /* call again after farm.retry_ms */
     STEP_DONE,  /* the answer is complete */
     STEP_FAILED,
 };
 
 enum solver_step solver_step(struct solver *solver, struct error *error);
+enum stage solver_stage(const struct solver *solver); /* of the next step */
+void solver_fetched(struct solver *solver);
+void solver_drop_shape(struct solver *solver); /* it is made again if it is needed */
+
+/* The first step alone. On a miss the answer, which starts zeroed, gets no table. */
+bool solver_find_table(const struct solver_input *problem, uint64_t spent_ns, struct answer *answer,
+                       struct error *error);
 
 /* What the cache should keep of a complete answer, borrowed from the solver. False if nothing. */
 bool solver_cache_write(const struct solver *solver, struct cache_write *write);

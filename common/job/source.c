@@ -2,11 +2,27 @@
  */
 #include "common/job/internal.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/array.h"
+#include "common/base/clock.h"
+#include "common/snapshot/canonical.h"
 #include "common/snapshot/reader.h"
+
+enum {
+    SLICE_MS = 2,
+    PLAIN_STEP = 64 << 10,
+    PACKED_STEP = 128, /* bytes of zstd, which can stand for megabytes of text */
+};
+
+int compare_phase_ids(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
 
 static bool refuse_mixture(struct error *error)
 {
@@ -28,20 +44,34 @@ static bool open_snapshot(struct job *job, struct error *error)
                                        .selected = job->options.phase_ids,
                                        .selected_count = job->options.phase_id_count,
                                        .cancel = &job->stopped,
-                                       .sink = work_add,
+                                       .sink = phase_task_add,
                                        .context = job};
     source->reader = snapshot_reader_create(&options, error);
     return source->reader != NULL;
 }
 
-bool source_take_bytes(struct job *job, const void *bytes, size_t size, struct error *error)
+bool source_take_bytes(struct job *job, const void *bytes, size_t *size, struct error *error)
 {
     struct source *source = &job->source;
-    if (!source->reader && !open_snapshot(job, error))
-        return false;
+    if (!source->reader) {
+        source->packed = !strchr("{ \t\r\n\xef", *(const char *)bytes);
+        if (!open_snapshot(job, error))
+            return false;
+    }
+    uint64_t due = clock_ns() + SLICE_MS * NS_PER_MS;
+    size_t taken = 0;
+    do {
+        size_t step = source->packed ? PACKED_STEP : PLAIN_STEP;
+        if (step > *size - taken)
+            step = *size - taken;
+        if (!snapshot_reader_feed(source->reader, (const char *)bytes + taken, step, error))
+            return false;
+        taken += step;
+    } while (taken < *size && clock_ns() < due);
     if (source->hasher)
-        XXH3_128bits_update(source->hasher, bytes, size);
-    return snapshot_reader_feed(source->reader, bytes, size, error);
+        XXH3_128bits_update(source->hasher, bytes, taken);
+    *size = taken;
+    return true;
 }
 
 static bool within(uint64_t count, uint64_t limit, const char *what, struct error *error)
@@ -75,10 +105,34 @@ static bool note_phase(struct job *job, uint32_t id, const struct phase *phase, 
 
 bool source_take_phase(struct job *job, uint32_t id, struct phase *phase, struct error *error)
 {
-    if (phase && note_phase(job, id, phase, error))
-        return work_add(job, id, phase, error);
+    if (note_phase(job, id, phase, error))
+        return phase_task_add(job, id, phase, error);
     phase_release(phase);
     return error_prefix(error, "phase %u", id);
+}
+
+bool source_take_stored(struct job *job, uint32_t id, size_t total, struct cache_bytes part,
+                        struct error *error)
+{
+    struct cache_bytes *stored = &job->source.stored;
+    assert(part.size <= total - stored->size);
+    if (!stored->data)
+        stored->data = malloc(total);
+    if (!stored->data)
+        return error_no_memory(error);
+    memcpy((char *)stored->data + stored->size, part.data, part.size);
+    stored->size += part.size;
+    if (stored->size < total)
+        return true;
+    struct phase *phase = phase_load(stored->data, total, &job->limits, error);
+    free(stored->data);
+    *stored = (struct cache_bytes){0};
+    return phase ? source_take_phase(job, id, phase, error) : error_prefix(error, "phase %u", id);
+}
+
+size_t source_memory(const struct source *source)
+{
+    return source->reader ? snapshot_reader_memory(source->reader) : source->stored.size;
 }
 
 static bool end_phases(struct source *source, struct error *error)
@@ -106,9 +160,12 @@ static bool end_snapshot(struct source *source, struct error *error)
 bool source_end(struct job *job, struct error *error)
 {
     struct source *source = &job->source;
-    bool valid = source->id_count > 0
-                     ? end_phases(source, error)
-                     : (source->reader || open_snapshot(job, error)) && end_snapshot(source, error);
+    assert(!source->stored.data);
+    bool valid;
+    if (source->id_count > 0)
+        valid = end_phases(source, error);
+    else
+        valid = (source->reader || open_snapshot(job, error)) && end_snapshot(source, error);
     source_clear(source);
     return valid;
 }
@@ -118,6 +175,8 @@ void source_clear(struct source *source)
     snapshot_reader_free(source->reader);
     XXH3_freeState(source->hasher);
     free(source->ids);
+    free(source->stored.data);
+    source->stored = (struct cache_bytes){0};
     source->reader = NULL;
     source->hasher = NULL;
     source->ids = NULL;

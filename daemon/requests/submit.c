@@ -26,8 +26,9 @@ struct submit_request {
     json_t *labels;
     bool looks_up; /* in the cache, so that its phases are hits or misses */
     enum input_stage input;
-    uint32_t phase_id;    /* of the phase that is arriving */
-    uint64_t phase_bytes; /* announced so far */
+    uint32_t phase_id;             /* of the phase that is arriving */
+    size_t phase_size, phase_left; /* its bytes, and those still to come */
+    uint64_t phase_bytes;          /* announced so far */
     struct reply reply;
 };
 
@@ -37,7 +38,12 @@ static bool start_job(struct peer *peer, json_t *given, struct error *error)
     struct submit_request *submit = peer->state;
     struct job_options options;
     struct job_cache cache = cache_for_jobs(&server->cache);
-    struct job_setup setup = {&options, &server->settings.limits, &cache, peer_wake, peer};
+    struct job_setup setup = {.options = &options,
+                              .limits = &server->settings.limits,
+                              .cache = &cache,
+                              .wake = peer_wake,
+                              .context = peer,
+                              .user = peer_user(peer)};
     if (options_from_json(given, &options, error))
         peer->job = job_start(server->engine, &setup, error);
     submit->looks_up = job_policy_of(&options).uses_cache;
@@ -70,16 +76,31 @@ static bool change_input(struct submit_request *submit, enum input_stage input, 
     return true;
 }
 
+static bool refuse_size(struct error *error)
+{
+    return error_set(error, ERROR_INPUT, "the data is not of the size that was announced");
+}
+
+/* A phase goes to the job frame by frame, as a snapshot does, so that the budget can hold it up. */
 static bool take_data(struct peer *peer, const struct frame *frame, struct error *error)
 {
-    if (!change_input(peer->state, INPUT_BYTES, error))
-        return false;
-    if (frame->size == 0)
+    struct submit_request *submit = peer->state;
+    if (frame->size == 0) /* the client is alive, and waits for its own input */
         return true;
+    if (!submit->phase_left && !change_input(submit, INPUT_BYTES, error))
+        return false;
+    if (submit->phase_left && frame->size > submit->phase_left)
+        return refuse_size(error);
     void *bytes = malloc(frame->size);
     if (!bytes)
         return error_no_memory(error);
-    job_feed(peer->job, memcpy(bytes, frame->payload, frame->size), frame->size);
+    memcpy(bytes, frame->payload, frame->size);
+    if (submit->phase_left) {
+        submit->phase_left -= frame->size;
+        job_feed_stored(peer->job, submit->phase_id, submit->phase_size, bytes, frame->size);
+    } else {
+        job_feed(peer->job, bytes, frame->size);
+    }
     return true;
 }
 
@@ -90,7 +111,7 @@ static bool expect_phase(struct peer *peer, json_t *message, struct error *error
     if (!message_unpack(message, error, "{sI sI}", "id", &id, "size", &size) ||
         !change_input(submit, INPUT_PHASES, error))
         return false;
-    if (id < 0 || id > UINT32_MAX || size < 0)
+    if (id < 0 || id > UINT32_MAX || size <= 0)
         return error_set(error, ERROR_INPUT, "a phase's id or size is out of range");
     uint64_t limit = peer->server->settings.limits.bytes;
     submit->phase_id = (uint32_t)id;
@@ -98,19 +119,16 @@ static bool expect_phase(struct peer *peer, json_t *message, struct error *error
     if (submit->phase_bytes > limit)
         return error_set(error, ERROR_LIMIT, "the phases are over max-snapshot-bytes (%" PRIu64 ")",
                          limit);
-    return peer_expect(peer, (size_t)size, error);
-}
-
-static void take_phase(struct peer *peer, struct cache_bytes blob)
-{
-    struct submit_request *submit = peer->state;
-    job_feed_canonical(peer->job, submit->phase_id, blob.data, blob.size);
+    submit->phase_size = submit->phase_left = (size_t)size;
+    return true;
 }
 
 static bool take_message(struct peer *peer, json_t *message, struct error *error)
 {
     struct submit_request *submit = peer->state;
     struct hash file;
+    if (submit->phase_left)
+        return refuse_size(error);
     if (message_is(message, "phase"))
         return expect_phase(peer, message, error);
     if (message_is(message, "end")) {
@@ -247,7 +265,6 @@ const struct handler submit_handler = {
     .start = start,
     .take_message = take_message,
     .take_data = take_data,
-    .take_blob = take_phase,
     .advance = advance,
     .release = release,
 };

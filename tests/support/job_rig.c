@@ -33,7 +33,10 @@ struct phase *rig_phase(uint32_t transfers)
 struct job *rig_start(struct rig *rig)
 {
     struct error error;
-    struct job_setup setup = {&rig->options, &rig->limits, &rig->cache.calls, NULL, NULL};
+    struct job_setup setup = {.options = &rig->options,
+                              .limits = &rig->limits,
+                              .cache = &rig->cache.calls,
+                              .user = rig->user};
     struct job *job = job_start(rig->engine, &setup, &error);
     ck_assert_msg(job, "%s", error.message);
     return job;

@@ -17,6 +17,7 @@ struct rig {
     struct memory_cache cache;
     struct job_options options;    /* of the jobs that start next */
     struct snapshot_limits limits; /* likewise */
+    uint32_t user;                 /* likewise */
 };
 
 void rig_open(struct rig *rig, uint32_t workers);

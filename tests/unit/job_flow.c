@@ -217,7 +217,7 @@ START_TEST(phases_given_one_by_one_are_checked_as_a_snapshot_is)
     rig_expect_failure(job, "not both");
 
     job = rig_start(&rig);
-    job_feed_canonical(job, 3, spaces(64), 64);
+    job_feed_stored(job, 3, 64, spaces(64), 64);
     rig_expect_failure(job, "phase 3: ");
 
     rig.limits.transfers = 49;

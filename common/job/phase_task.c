@@ -1,0 +1,184 @@
+/*
+ * A selected phase, from the reader until it has an answer or needs one computed. Its first task is
+ * a brief one, which ends in a hit or queues the second; of those, a job's longest starts first.
+ */
+#include "common/job/internal.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/job/measure.h"
+#include "common/job/search_time.h"
+#include "common/snapshot/transform.h"
+
+static int compare_hashes(const void *a, const void *b)
+{
+    const struct phase_task *left = a, *right = b;
+    return memcmp(&left->hash, &right->hash, sizeof left->hash);
+}
+
+static bool find_equal(struct phase_task *task, struct error *error)
+{
+    struct job *job = task->job;
+    uint64_t start = clock_ns();
+    task->hash = phase_hash(task->ordered);
+    job_lock(job);
+    struct phase_task **first = tsearch(task, &job->distinct_phases, compare_hashes);
+    if (first && *first != task)
+        task->equal = *first;
+    job_unlock(job);
+    task->hash_ns = clock_ns() - start;
+    return first || error_no_memory(error);
+}
+
+static bool replace_phase(struct phase **held, struct phase *phase)
+{
+    if (!phase)
+        return false;
+    phase_release(*held);
+    *held = phase;
+    return true;
+}
+
+/* Applies the options that change phases. */
+static bool transform(struct phase_task *task, struct error *error)
+{
+    const struct job_options *options = &task->job->options;
+    if (options->first_iteration_only && task->phase->iterations > 1 &&
+        !replace_phase(&task->phase, phase_first_iteration(task->phase, error)))
+        return false;
+    task->ordered = phase_retain(task->phase);
+    return true;
+}
+
+static bool estimate_footprint(struct phase_task *task, struct error *error)
+{
+    uint64_t start = clock_ns();
+    task->estimate = footprint_estimate(task->ordered, error);
+    task->footprint_ns = clock_ns() - start;
+    return task->estimate != NULL;
+}
+
+static bool look_up(struct phase_task *task, struct error *error)
+{
+    const struct job *job = task->job;
+    if (job->stopped)
+        return error_cancelled(error);
+    if (!transform(task, error))
+        return false;
+    if (job->policy.shares_within && !find_equal(task, error))
+        return false;
+    if (task->equal || job->policy.goal == GOAL_COST)
+        return true;
+    if (!estimate_footprint(task, error))
+        return false;
+    struct solver_input input = solver_input_of(task, NULL);
+    return solver_find_table(&input, task->hash_ns, &task->answer, error);
+}
+
+static bool measure(struct phase_task *task, struct error *error)
+{
+    const struct job_options *options = &task->job->options;
+    struct solver_input original = solver_input_of(task, &task->job->stopped);
+    if (options->relocate_by == 0)
+        return measure_problem(&original, &original, options, &task->answer, error);
+    struct phase *listed = phase_relocate(task->phase, options->relocate_by, error);
+    struct phase *ordered =
+        listed ? phase_relocate(task->ordered, options->relocate_by, error) : NULL;
+    struct solver_input moved = original;
+    moved.listed = listed;
+    moved.phase = ordered;
+    bool done = ordered && measure_problem(&moved, &original, options, &task->answer, error);
+    replace_phase(&task->phase, listed);
+    phase_release(ordered);
+    return done;
+}
+
+static void run_second(struct pool_task *queued)
+{
+    struct phase_task *task = CONTAINER_OF(queued, struct phase_task, queued);
+    struct error error;
+    if (task->job->policy.timed)
+        phase_task_end(task, measure(task, &error) ? NULL : &error);
+    else
+        computation_await(task);
+}
+
+static void queue_second(struct phase_task *task)
+{
+    struct job *job = task->job;
+    task->queued = (struct pool_task){
+        .run = run_second,
+        .kind = job->cache ? TASK_PASS : TASK_SEARCH, /* the cache may have a plan */
+        .cost_ns = search_time_ns(task->ordered, job->options.schedule.effort),
+    };
+    job_lock(job);
+    budget_charge_phase_locked(task);
+    job_submit_locked(job, job->solving, &task->queued);
+    job_unlock(job);
+}
+
+static void run_first(struct pool_task *queued)
+{
+    struct phase_task *task = CONTAINER_OF(queued, struct phase_task, queued);
+    struct error error;
+    struct span span = span_begin(task->job->tracer, STAGE_LOOK_UP, &task->id);
+    bool sound = look_up(task, &error);
+    span_end(&span);
+    if (!sound)
+        phase_task_end(task, &error);
+    else if (task->equal || task->answer.table || task->job->policy.goal == GOAL_FOOTPRINT)
+        phase_task_end(task, NULL);
+    else
+        queue_second(task);
+}
+
+bool phase_task_add(void *context, uint32_t id, struct phase *phase, struct error *error)
+{
+    struct job *job = context;
+    struct phase_task *task = malloc(sizeof *task);
+    if (!task) {
+        phase_release(phase);
+        return error_no_memory(error);
+    }
+    *task = (struct phase_task){.queued = {.run = run_first, .kind = TASK_LOOK_UP},
+                                .job = job,
+                                .phase = phase,
+                                .id = id,
+                                .transfers = phase->transfer_count,
+                                .destinations = phase->destination_count};
+    job_lock(job);
+    STAILQ_INSERT_TAIL(&job->phases, task, link);
+    budget_charge_phase_locked(task);
+    job->progress.phases_read++;
+    job->references++;
+    if (job->policy.reads_first) {
+        job_hold_locked(job, &task->queued);
+        job_advance_locked(job);
+    } else {
+        job_submit_locked(job, job->solving, &task->queued);
+    }
+    job_unlock(job);
+    return true;
+}
+
+static void leave_alone(void *task)
+{
+    (void)task;
+}
+
+void phase_tasks_free(struct job *job)
+{
+    tdestroy(job->distinct_phases, leave_alone);
+    job->distinct_phases = NULL;
+    for (struct phase_task *task = STAILQ_FIRST(&job->phases), *next; task; task = next) {
+        next = STAILQ_NEXT(task, link);
+        phase_release(task->phase);
+        free(task->estimate);
+        answer_clear(&task->answer);
+        free(task);
+    }
+    STAILQ_INIT(&job->phases);
+}
