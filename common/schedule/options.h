@@ -7,6 +7,7 @@
 
 enum effort { EFFORT_FAST, EFFORT_DEFAULT, EFFORT_MAX };
 enum objective { OBJECTIVE_CYCLES, OBJECTIVE_SIZE };
+enum { MOST_WORD_PRICE = 1024 };
 
 /* Every option that changes the rows, and no other. */
 struct schedule_options {
