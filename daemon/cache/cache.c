@@ -2,15 +2,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/base/util.h"
+#include "common/job/records.h"
 #include "common/table/stored.h"
 #include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
-
-_Static_assert(sizeof(struct solution) == 96 && sizeof(struct cache_key) == 32,
-               "these are stored as they lie, so a change needs a new DATABASE_FORMAT");
 
 static bool use(struct cache *cache, struct store_name name, struct cache_bytes *value)
 {
@@ -31,9 +27,8 @@ static bool find_plan(void *cache, const struct cache_key *key, struct cache_byt
 }
 
 /* A solution is of no use once its table has been evicted. */
-static bool use_table(struct cache *cache, struct hash table)
+static bool use_table(struct cache *cache, struct store_name name)
 {
-    struct store_name name = table_name(table);
     bool kept = store_has(cache->store, &name);
     if (kept)
         writer_note_use(cache->writer, &name);
@@ -45,16 +40,15 @@ static bool find_problem(void *cache, const struct cache_key *key, struct soluti
     struct cache_bytes value;
     if (!use(cache, (struct store_name){*key, STORE_PROBLEMS}, &value))
         return false;
-    if (value.size == sizeof *solution)
-        memcpy(solution, value.data, sizeof *solution);
+    bool loaded = solution_load(value.data, value.size, solution);
     free(value.data);
-    return value.size == sizeof *solution && use_table(cache, solution->table);
+    return loaded && use_table(cache, table_name(solution->table, cache_key_user(key)));
 }
 
-static struct row_table *find_table(void *context, struct hash hash)
+static struct row_table *find_rows(void *context, const struct cache_key *problem, struct hash hash)
 {
     struct cache *cache = context;
-    struct store_name name = table_name(hash);
+    struct store_name name = table_name(hash, cache_key_user(problem));
     struct cache_bytes value;
     if (!store_get(cache->store, &name, &value))
         return NULL;
@@ -80,14 +74,14 @@ static void store(void *context, struct cache_write *write)
 /* The plans that the store has for the same shape say why it lacks this one. */
 static enum counter miss_reason(struct cache *cache, const struct cache_key *shape)
 {
-    struct cache_key neighbours[32];
-    struct store_name from = {{.subject = shape->subject}, STORE_PLANS};
-    size_t count = store_list(cache->store, &from, neighbours, COUNT_OF(neighbours));
     enum counter reason = COUNT_MISSED_NEW;
-    for (size_t i = 0; i < count && hash_equal(neighbours[i].subject, shape->subject); i++) {
-        if (neighbours[i].version != shape->version)
+    struct store_walk walk = {.next = {{.subject = shape->subject}, STORE_PLANS}};
+    struct store_name other;
+    while (store_walk_next(cache->store, &walk, &other) &&
+           hash_equal(other.key.subject, shape->subject)) {
+        if (other.key.version != shape->version)
             reason = COUNT_MISSED_VERSION;
-        else if (neighbours[i].options != shape->options)
+        else if (other.key.options != shape->options)
             return COUNT_MISSED_OPTIONS;
     }
     return reason;
@@ -117,7 +111,7 @@ struct job_cache cache_for_jobs(struct cache *cache)
         .context = cache,
         .find_file = find_file,
         .find_problem = find_problem,
-        .find_table = find_table,
+        .find_rows = find_rows,
         .find_plan = find_plan,
         .reject_plan = reject_plan,
         .store = store,
@@ -126,18 +120,40 @@ struct job_cache cache_for_jobs(struct cache *cache)
     };
 }
 
-bool cache_get_table(struct cache *cache, uint64_t fingerprint, struct cache_bytes *table,
-                     struct error *error)
+/* How many of a user's tables have this fingerprint; `found` is one of them. */
+static size_t count_tables(struct cache *cache, uint64_t fingerprint, uint32_t user,
+                           struct store_name *found)
 {
-    struct cache_key keys[2];
-    struct store_name from = table_name((struct hash){.low = fingerprint});
-    size_t count = store_list(cache->store, &from, keys, COUNT_OF(keys));
-    if (count == 2 && keys[1].subject.low == fingerprint)
+    size_t count = 0;
+    struct store_walk walk = {.next = table_name((struct hash){.low = fingerprint}, 0)};
+    struct store_name name;
+    while (store_walk_next(cache->store, &walk, &name) && name.key.subject.low == fingerprint) {
+        if (cache_key_user(&name.key) == user) {
+            *found = name;
+            count++;
+        }
+    }
+    return count;
+}
+
+bool cache_find_fingerprint(struct cache *cache, uint32_t user, uint64_t fingerprint,
+                            struct cache_bytes *table, struct error *error)
+{
+    struct store_name name;
+    size_t count = count_tables(cache, fingerprint, user, &name);
+    if (!count && user)
+        count = count_tables(cache, fingerprint, 0, &name);
+    if (count > 1)
         return error_set(error, ERROR_INPUT, "two tables have the fingerprint %016" PRIx64,
                          fingerprint);
-    if (count && keys[0].subject.low == fingerprint &&
-        use(cache, table_name(keys[0].subject), table))
+    if (count && use(cache, name, table))
         return true;
     return error_set(error, ERROR_INPUT, "the cache has no table with the fingerprint %016" PRIx64,
                      fingerprint);
+}
+
+bool cache_get_table(struct cache *cache, uint64_t fingerprint, struct cache_bytes *table,
+                     struct error *error)
+{
+    return cache_find_fingerprint(cache, 0, fingerprint, table, error);
 }

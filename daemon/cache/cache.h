@@ -15,7 +15,12 @@ struct cache {
 
 struct job_cache cache_for_jobs(struct cache *cache);
 
-/* A table in its stored form, for the caller to free. It waits for the disk. */
+/*
+ * A table in its stored form, for the caller to free: the user's own, or else the cache owner's,
+ * and never a third user's. It waits for the disk.
+ */
+bool cache_find_fingerprint(struct cache *cache, uint32_t user, uint64_t fingerprint,
+                            struct cache_bytes *table, struct error *error);
 bool cache_get_table(struct cache *cache, uint64_t fingerprint, struct cache_bytes *table,
                      struct error *error);
 

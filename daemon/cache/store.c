@@ -276,8 +276,8 @@ bool store_get(struct store *store, const struct store_name *name, struct cache_
     return !code;
 }
 
-size_t store_list(struct store *store, const struct store_name *from, struct cache_key *keys,
-                  size_t room)
+static size_t list_keys(struct store *store, const struct store_name *from, struct cache_key *keys,
+                        size_t room)
 {
     MDB_txn *txn = begin_reading(store);
     if (!txn)
@@ -299,5 +299,15 @@ size_t store_list(struct store *store, const struct store_name *from, struct cac
 bool store_has(struct store *store, const struct store_name *name)
 {
     struct cache_key first;
-    return store_list(store, name, &first, 1) && memcmp(&first, &name->key, sizeof first) == 0;
+    return list_keys(store, name, &first, 1) && memcmp(&first, &name->key, sizeof first) == 0;
+}
+
+bool store_walk_next(struct store *store, struct store_walk *walk, struct store_name *name)
+{
+    struct cache_key keys[2] = {0};
+    size_t count = walk->ended ? 0 : list_keys(store, &walk->next, keys, 2);
+    *name = (struct store_name){keys[0], walk->next.kind};
+    walk->next.key = keys[1];
+    walk->ended = count < 2;
+    return count > 0;
 }

@@ -43,9 +43,13 @@ bool store_get(struct store *store, const struct store_name *name, struct cache_
 
 bool store_has(struct store *store, const struct store_name *name);
 
-/* Up to `room` keys of that kind, from this one on, in the order of their bytes. */
-size_t store_list(struct store *store, const struct store_name *from, struct cache_key *keys,
-                  size_t room);
+/* Over the names of one kind, in the order of their keys' bytes. It holds no transaction open. */
+struct store_walk {
+    struct store_name next; /* set it to where the walk starts */
+    bool ended;
+};
+
+bool store_walk_next(struct store *store, struct store_walk *walk, struct store_name *name);
 
 /* Replaces older values, and evicts to make room. Returns how many entries are now on disk. */
 size_t store_put(struct store *store, const struct store_entry *entries, size_t count);

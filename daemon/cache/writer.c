@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/job/records.h"
 #include "common/table/stored.h"
 
 enum {
@@ -29,6 +30,7 @@ struct writer {
 struct write_batch {
     struct cache_write *writes[BATCH_WRITES];
     void *tables[BATCH_WRITES];
+    uint8_t solutions[BATCH_WRITES][SOLUTION_RECORD_SIZE];
     struct store_entry entries[STORE_KINDS * BATCH_WRITES];
     size_t write_count, entry_count, table_bytes;
 };
@@ -47,13 +49,15 @@ static void add_write(struct write_batch *batch, struct cache_write *write)
     add_entry(batch, STORE_PLANS, write->shape, write->plan.data, write->plan.size);
     if (write->problem) {
         size_t size = table_stored_size(write->table);
-        struct store_name name = table_name(write->solution->table);
+        struct store_name name = table_name(write->solution->table, cache_key_user(write->problem));
         table = malloc(size);
         if (table)
             table_store(write->table, table);
         batch->table_bytes += size;
         add_entry(batch, STORE_TABLES, &name.key, table, size);
-        add_entry(batch, STORE_PROBLEMS, write->problem, write->solution, sizeof *write->solution);
+        uint8_t *solution = batch->solutions[batch->write_count];
+        solution_store(write->solution, solution);
+        add_entry(batch, STORE_PROBLEMS, write->problem, solution, SOLUTION_RECORD_SIZE);
     }
     add_entry(batch, STORE_FILES, write->file, write->record.data, write->record.size);
     batch->tables[batch->write_count] = table;

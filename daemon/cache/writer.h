@@ -16,9 +16,10 @@ void writer_stop(struct writer *writer); /* finishes the queue first; accepts NU
 void writer_queue(struct writer *writer, struct cache_write *write);
 void writer_note_use(struct writer *writer, const struct store_name *name);
 
-static inline struct store_name table_name(struct hash table)
+/* A hash can be forged, so each user has tables of their own, as key.h has it for problems. */
+static inline struct store_name table_name(struct hash table, uint32_t user)
 {
-    return (struct store_name){{.subject = table}, STORE_TABLES};
+    return (struct store_name){{.subject = table, .version = (uint64_t)user << 32}, STORE_TABLES};
 }
 
 #endif

@@ -11,7 +11,7 @@ struct archive {
     struct cache_bytes parcels[BATCH_PARCELS];
     size_t count, bytes;
     bool ended;
-    struct store_name next; /* to export */
+    struct store_walk walk; /* over the plans to export */
     json_int_t plans, present, refused;
 };
 
@@ -39,7 +39,7 @@ static bool start_export(struct peer *peer, json_t *request, struct error *error
     (void)request;
     (void)error;
     struct archive *archive = peer->state;
-    archive->next.kind = STORE_PLANS;
+    archive->walk.next.kind = STORE_PLANS;
     return true;
 }
 
@@ -49,14 +49,12 @@ static bool pack_batch(struct peer *peer, struct error *error)
     struct archive *archive = peer->state;
     struct store *store = peer->server->cache.store;
     while (!archive->ended && !is_full(archive)) {
-        struct cache_key keys[2] = {0};
-        size_t count = store_list(store, &archive->next, keys, 2);
-        archive->ended = count < 2;
-        archive->next.key = keys[1];
+        struct store_name name;
         struct cache_bytes plan;
-        if (!count || !store_get(store, &(struct store_name){keys[0], STORE_PLANS}, &plan))
+        archive->ended = !store_walk_next(store, &archive->walk, &name);
+        if (archive->ended || !store_get(store, &name, &plan))
             continue;
-        struct cache_bytes parcel = parcel_pack(&keys[0], plan);
+        struct cache_bytes parcel = parcel_pack(&name.key, plan);
         free(plan.data);
         if (!parcel.data)
             return error_no_memory(error);
