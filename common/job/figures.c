@@ -47,6 +47,7 @@ enum {
 #define RECORD struct phase_figures
 const struct figure phase_figure_table[] = {
     {UNREPORTED(ALWAYS, "id", id)},
+    {UNREPORTED(ALWAYS, "label", label)},
     {UNREPORTED(ROWS, "tableHash", solution.table)},
     {UNREPORTED(ROWS, "costNs", solution.cost_ns)},
     {COUNT(FOOTPRINT, "estimatedMaximumRowBytes", estimated_row_bytes)},
@@ -73,6 +74,7 @@ const struct figure phase_figure_table[] = {
     {TEXT(ROWS, "reuse", reuse, FIELD_NAMES("none", "table", "plan"))},
     {COUNT(ROWS, "patchWords", solution.patch_words)},
     {TEXT(ROWS, "cache", origin, FIELD_NAMES("none", "local", "remote"))},
+    {COUNT(ROWS, "repeatIterations", repeat_iterations)},
     {COUNT(GOAL_COST, "estimatedRowWords", estimated_row_words)},
     {0},
 };

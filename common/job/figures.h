@@ -8,8 +8,8 @@
 enum figure_form { FIGURE_NUMBER, FIGURE_NANOSECONDS, FIGURE_BOOLEAN, FIGURE_TEXT };
 
 struct figure_value {
-    uint64_t number;               /* for an enum, whose form is text, its value too */
-    char text[STRATEGY_NAME_SIZE]; /* empty unless the form is text */
+    uint64_t number;             /* for an enum, whose form is text, its value too */
+    char text[PHASE_LABEL_SIZE]; /* empty unless the form is text */
 };
 
 struct figure {

@@ -5,6 +5,7 @@
 #include "common/job/internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/job/records.h"
@@ -26,8 +27,10 @@ bool file_record_make(struct job *job)
             .transfers = task->transfers,
             .destinations = task->destinations,
             .estimated_row_bytes = outcome->phases[index].figures.estimated_row_bytes,
+            .repeat_iterations = outcome->phases[index].figures.repeat_iterations,
             .first_equal = answer_holder(task)->first_use - 1,
         };
+        memcpy(entry.label, task->label, sizeof entry.label);
         file_entry_store(&entry, index, record);
     }
     job->file_key = file_key(job->source.file, &job->options, job->user);
@@ -62,7 +65,9 @@ static bool recall_phase(struct job *job, const struct file_entry *entry,
                                              .transfers = entry->transfers,
                                              .destinations = entry->destinations,
                                              .estimated_row_bytes = entry->estimated_row_bytes,
+                                             .repeat_iterations = entry->repeat_iterations,
                                              .origin = ORIGIN_LOCAL};
+    memcpy(result->figures.label, entry->label, sizeof entry->label);
     if (entry->first_equal < index) {
         const struct phase_result *equal = &results[entry->first_equal];
         result->figures.solution = equal->figures.solution;
@@ -81,7 +86,7 @@ static struct job_outcome *recall_file(struct job *job, struct cache_bytes bytes
         return NULL;
     struct job_outcome *outcome = job_outcome_create(figures);
     for (uint32_t i = 0; outcome && i < figures.phase_count; i++) {
-        struct file_entry entry = file_entry_load(bytes.data, i);
+        struct file_entry entry = file_entry_load(bytes.data, bytes.size, i);
         if (!recall_phase(job, &entry, outcome->phases, i)) {
             job_outcome_free(outcome);
             return NULL;

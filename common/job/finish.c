@@ -2,6 +2,7 @@
 #include "common/job/internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct footprint *footprint_of(struct phase_task *task, bool measured)
 {
@@ -38,6 +39,8 @@ static struct phase_result take_result(struct phase_task *task, uint32_t index)
     result.figures.id = task->id;
     result.figures.transfers = task->transfers;
     result.figures.destinations = task->destinations;
+    result.figures.repeat_iterations = task->iterations;
+    memcpy(result.figures.label, task->label, sizeof task->label);
     if (holder->estimate)
         result.figures.estimated_row_bytes = holder->estimate->maximum_row_bytes;
     if (holder->first_use) {

@@ -52,7 +52,8 @@ struct phase_task {
     struct phase *phase;   /* as the caller listed it; dropped at the end, unless it is wanted */
     struct phase *ordered; /* in canonical order, as it is scheduled; dropped at the end */
     size_t charged;
-    uint32_t id, transfers, destinations;
+    uint32_t id, transfers, destinations, iterations;
+    char label[PHASE_LABEL_SIZE]; /* set by the source when all is read */
     struct hash hash;
     uint64_t hash_ns, footprint_ns;
 

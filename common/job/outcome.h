@@ -24,9 +24,13 @@ struct solution {
 enum reuse { REUSE_NONE, REUSE_TABLE, REUSE_PLAN };
 enum origin { ORIGIN_NONE, ORIGIN_LOCAL, ORIGIN_REMOTE }; /* the cache that had it */
 
+enum { PHASE_LABEL_SIZE = 64 };
+
 struct phase_figures {
     uint32_t id;
     uint32_t transfers, destinations;
+    uint32_t repeat_iterations;
+    char label[PHASE_LABEL_SIZE]; /* from the snapshot's phase_labels; usually empty */
     uint32_t estimated_row_bytes;
     uint64_t footprint_ns;
     uint32_t estimated_row_words; /* with cost_only */
@@ -43,7 +47,9 @@ struct job_figures {
     uint32_t tile_count;
     uint32_t phase_count; /* of those selected */
     uint64_t estimated_table_bytes, unshared_table_bytes;
-    uint64_t table_bytes; /* of the real rows, with sharing */
+    uint64_t table_bytes;         /* of the real rows, with sharing */
+    uint64_t patched_table_bytes; /* the same with the values of Repeat patches, on fullest_tile */
+    uint64_t fullest_tile;
 };
 
 /* Each pointer holds a reference, or is NULL if the options did not ask for it. */

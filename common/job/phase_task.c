@@ -49,6 +49,7 @@ static bool transform(struct phase_task *task, struct error *error)
     if (options->first_iteration_only && task->phase->iterations > 1 &&
         !replace_phase(&task->phase, phase_first_iteration(task->phase, error)))
         return false;
+    task->iterations = task->phase->iterations;
     task->ordered = phase_retain(task->phase);
     return true;
 }

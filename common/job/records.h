@@ -20,15 +20,18 @@ bool solution_load(const void *bytes, size_t size, struct solution *solution);
 struct file_entry {
     struct hash phase;
     uint32_t id, transfers, destinations, estimated_row_bytes;
+    uint32_t repeat_iterations;
+    char label[PHASE_LABEL_SIZE];
     uint32_t first_equal; /* the index of the first entry with this phase */
 };
 
+/* Of file_record_size() bytes. The figures are stored first. */
 size_t file_record_size(uint32_t phase_count);
 void file_figures_store(const struct job_figures *figures, void *record);
 void file_entry_store(const struct file_entry *entry, uint32_t index, void *record);
 
 /* Fails unless the record has all its entries, which may then be loaded. */
 bool file_figures_load(const void *record, size_t size, struct job_figures *figures);
-struct file_entry file_entry_load(const void *record, uint32_t index);
+struct file_entry file_entry_load(const void *record, size_t size, uint32_t index);
 
 #endif

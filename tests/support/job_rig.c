@@ -75,3 +75,23 @@ void rig_expect_failure(struct job *job, const char *message)
     assert_contains(job_error(job)->message, message);
     job_release(job);
 }
+
+static void block(struct pool_task *task)
+{
+    struct blocker *blocker = (struct blocker *)task;
+    sem_post(&blocker->started);
+    sem_wait(&blocker->gate);
+}
+
+void rig_block_worker(struct rig *rig, struct blocker *blocker)
+{
+    *blocker = (struct blocker){.task.run = block};
+    struct pool *pool = engine_pool(rig->engine);
+    blocker->task.urgent = rig->blockers++ >= pool_load(pool).workers;
+    sem_init(&blocker->started, 0, 0);
+    sem_init(&blocker->gate, 0, 0);
+    struct pool_queue *queue = pool_queue_open(pool);
+    pool_submit(queue, &blocker->task);
+    pool_queue_close(queue);
+    sem_wait(&blocker->started);
+}

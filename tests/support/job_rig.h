@@ -2,6 +2,7 @@
 #ifndef XSCHED_TESTS_JOB_RIG_H
 #define XSCHED_TESTS_JOB_RIG_H
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include "common/job/job.h"
@@ -15,6 +16,7 @@
 struct rig {
     struct engine *engine;
     struct memory_cache cache;
+    uint32_t blockers;
     struct job_options options;    /* of the jobs that start next */
     struct snapshot_limits limits; /* likewise */
     uint32_t user;                 /* likewise */
@@ -36,5 +38,13 @@ struct job *rig_submit(struct rig *rig, const uint32_t *transfers);
 struct job_outcome *rig_outcome(struct job *job);
 struct phase_figures rig_figures(struct job *job); /* of its first phase */
 void rig_expect_failure(struct job *job, const char *message);
+
+struct blocker {
+    struct pool_task task;
+    sem_t started, gate;
+};
+
+/* Takes up a worker, or with none free the reserve for searches, until the gate is posted. */
+void rig_block_worker(struct rig *rig, struct blocker *blocker);
 
 #endif

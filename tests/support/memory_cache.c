@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/util.h"
+#include "common/job/records.h"
 #include "common/table/stored.h"
 
 /* These run on workers, where Check's assertions must not. */
@@ -57,16 +59,22 @@ static bool find_problem(void *cache, const struct cache_key *key, struct soluti
     struct cache_bytes bytes;
     if (!get(cache, SHELF_PROBLEMS, key, &bytes))
         return false;
-    memcpy(solution, bytes.data, sizeof *solution);
+    bool loaded = solution_load(bytes.data, bytes.size, solution);
     free(bytes.data);
-    return true;
+    return loaded;
 }
 
-static struct row_table *find_table(void *cache, struct hash hash)
+static struct cache_key table_key(const struct cache_key *problem, struct hash table)
 {
+    return (struct cache_key){.subject = table, .version = cache_key_user(problem)};
+}
+
+static struct row_table *find_rows(void *cache, const struct cache_key *problem, struct hash hash)
+{
+    struct cache_key key = table_key(problem, hash);
     struct cache_bytes bytes;
     struct error error;
-    if (!get(cache, SHELF_TABLES, &(struct cache_key){.subject = hash}, &bytes))
+    if (!get(cache, SHELF_TABLES, &key, &bytes))
         return NULL;
     struct row_table *table = table_load(bytes.data, bytes.size, &error);
     free(bytes.data);
@@ -86,9 +94,10 @@ static void commit(struct memory_cache *cache, struct cache_write *write)
         size_t size = table_stored_size(write->table);
         struct cache_bytes table = {allocate(size), size};
         table_store(write->table, table.data);
-        put(cache, SHELF_TABLES, (struct cache_key){.subject = write->solution->table}, table);
-        put(cache, SHELF_PROBLEMS, *write->problem,
-            copy_of(write->solution, sizeof *write->solution));
+        put(cache, SHELF_TABLES, table_key(write->problem, write->solution->table), table);
+        char record[SOLUTION_RECORD_SIZE];
+        solution_store(write->solution, record);
+        put(cache, SHELF_PROBLEMS, *write->problem, copy_of(record, sizeof record));
     }
     if (write->shape)
         put(cache, SHELF_PLANS, *write->shape, copy_of(write->plan.data, write->plan.size));
@@ -136,7 +145,9 @@ static enum farm_answer farm_ask(void *context, struct farm_request *request)
         cache->deferrals++;
         return FARM_LATER;
     }
-    cache->searches++;
+    unsigned number = cache->searches++;
+    if (number < COUNT_OF(cache->searched))
+        cache->searched[number] = request->phase->transfer_count;
     return FARM_COMPUTE;
 }
 
@@ -149,12 +160,35 @@ static void farm_finish(void *context, struct farm_request *request, const struc
     cache->finishes++;
 }
 
+static void farm_fetch(void *context, struct farm_request *request)
+{
+    struct memory_cache *cache = context;
+    pthread_mutex_lock(&cache->lock);
+    cache->fetches[cache->fetch_count] = request;
+    cache->fetch_count++;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void memory_cache_hold_fetches(struct memory_cache *cache)
+{
+    cache->calls.farm_fetch = farm_fetch;
+}
+
+void memory_cache_answer_fetches(struct memory_cache *cache)
+{
+    for (unsigned count = atomic_exchange(&cache->fetch_count, 0), i = 0; i < count; i++) {
+        struct farm_request *request = cache->fetches[i];
+        get(cache, SHELF_FARM, &request->shape, &request->plan);
+        request->fetched(request);
+    }
+}
+
 void memory_cache_init(struct memory_cache *cache)
 {
     *cache = (struct memory_cache){.calls = {.context = cache,
                                              .find_file = find_file,
                                              .find_problem = find_problem,
-                                             .find_table = find_table,
+                                             .find_rows = find_rows,
                                              .find_plan = find_plan,
                                              .reject_plan = reject_plan,
                                              .store = store,

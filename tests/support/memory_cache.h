@@ -19,6 +19,9 @@ struct memory_cache {
     pthread_mutex_t lock;
     struct shelved *shelves[SHELF_COUNT]; /* newest first; for a test to touch between jobs */
     struct cache_write *held;
+    struct farm_request *fetches[64]; /* that memory_cache_answer_fetches() has yet to answer */
+    atomic_uint fetch_count;
+    uint32_t searched[64]; /* the transfers of the first phases that were searched, in order */
 
     atomic_bool hold_writes;       /* until memory_cache_commit() */
     atomic_uint leased_transfers;  /* a phase of this size gets FARM_LATER; 0 for none */
@@ -29,6 +32,11 @@ struct memory_cache {
 
 void memory_cache_init(struct memory_cache *cache);
 void memory_cache_commit(struct memory_cache *cache);
+
+/* From now on each look-up on the farm is a fetch, which waits to be answered. */
+void memory_cache_hold_fetches(struct memory_cache *cache);
+void memory_cache_answer_fetches(struct memory_cache *cache);
+
 void memory_cache_empty(struct memory_cache *cache, enum shelf shelf);
 void memory_cache_clear(struct memory_cache *cache);
 

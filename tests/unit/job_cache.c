@@ -61,20 +61,19 @@ START_TEST(each_option_that_changes_rows_has_its_own_key)
 {
     struct rig rig;
     rig_open(&rig, 2);
-    const struct schedule_options variants[] = {
-        {0},
-        {.effort = EFFORT_DEFAULT},
-        {.effort = EFFORT_MAX},
-        {.objective = OBJECTIVE_SIZE},
-        {.select_widths = true},
-        {.keep_transfers = true},
-        {.untuned = true},
-        {.max_row_words = 1000},
-        {.max_row_words = 1001},
-    };
-    for (size_t i = 0; i < sizeof variants / sizeof variants[0]; i++) {
-        rig.options.schedule = variants[i];
-        ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 12)).reuse, REUSE_NONE);
+    ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 12)).reuse, REUSE_NONE);
+    for (const struct job_option *option = job_option_table; option->field.key; option++) {
+        if (option->effect != CHANGES_ROWS)
+            continue;
+        for (int64_t value = option->most; value >= option->least && value > option->most - 3;
+             value--) {
+            rig.options = job_default_options();
+            if (value == field_number(&option->field, &rig.options))
+                continue;
+            field_set_number(&option->field, &rig.options, value);
+            ck_assert_msg(rig_figures(SUBMIT(&rig, 12)).reuse == REUSE_NONE, "%s",
+                          option->field.key);
+        }
     }
     rig_close(&rig);
 }

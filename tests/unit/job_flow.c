@@ -5,6 +5,8 @@
 
 #include "common/base/random.h"
 #include "common/base/util.h"
+#include "common/job/internal.h"
+#include "common/snapshot/canonical.h"
 #include "tests/support/job_rig.h"
 #include "tests/support/phases.h"
 #include "tests/support/suite.h"
@@ -99,36 +101,12 @@ START_TEST(jobs_released_at_any_moment_leave_the_rest_right)
     rig_close(&rig);
 }
 
-struct blocker {
-    struct pool_task task;
-    sem_t started, gate;
-};
-
-static void block(struct pool_task *task)
-{
-    struct blocker *blocker = (struct blocker *)task;
-    sem_post(&blocker->started);
-    sem_wait(&blocker->gate);
-}
-
-/* Takes up the one worker until the gate is posted. */
-static void block_worker(struct rig *rig, struct blocker *blocker)
-{
-    *blocker = (struct blocker){.task.run = block};
-    sem_init(&blocker->started, 0, 0);
-    sem_init(&blocker->gate, 0, 0);
-    struct pool_queue *queue = pool_queue_open(engine_pool(rig->engine));
-    pool_submit(queue, &blocker->task);
-    pool_queue_close(queue);
-    sem_wait(&blocker->started);
-}
-
 START_TEST(a_small_job_ends_while_long_work_has_every_worker)
 {
     struct rig rig;
     struct blocker blocker;
     rig_open(&rig, 1);
-    block_worker(&rig, &blocker);
+    rig_block_worker(&rig, &blocker);
     rig.options.iterations = 2;
     struct job *timed = SUBMIT(&rig, 20);
     rig.options.iterations = 0;
@@ -137,6 +115,97 @@ START_TEST(a_small_job_ends_while_long_work_has_every_worker)
     ck_assert_int_eq(job_poll(timed, NULL), JOB_WORKING);
     sem_post(&blocker.gate);
     rig_figures(timed);
+    rig_close(&rig);
+}
+
+START_TEST(a_jobs_longest_phase_is_searched_first)
+{
+    struct rig rig;
+    rig_open(&rig, 1);
+    rig.options.pipeline = PIPELINE_PHASED; /* so that all are read before any starts */
+    rig_figures(SUBMIT(&rig, 20, 50, 30, 40));
+    ck_assert_mem_eq(rig.cache.searched, ((uint32_t[]){50, 40, 30, 20}), 4 * sizeof(uint32_t));
+    rig_close(&rig);
+}
+
+START_TEST(remote_look_ups_overlap_and_hold_no_worker)
+{
+    struct rig rig;
+    struct blocker blocker;
+    rig_open(&rig, 1);
+    struct hash cold = rig_figures(SUBMIT(&rig, 20)).solution.table;
+    memory_cache_empty(&rig.cache, SHELF_PROBLEMS);
+    memory_cache_empty(&rig.cache, SHELF_PLANS);
+    memory_cache_hold_fetches(&rig.cache);
+    struct job *job = SUBMIT(&rig, 20, 30, 50, 40);
+    WAIT_UNTIL(rig.cache.fetch_count == 4);
+    rig_block_worker(&rig, &blocker);
+    memory_cache_answer_fetches(&rig.cache);
+    sem_post(&blocker.gate);
+    struct phase_figures figures = rig_figures(job);
+    ck_assert(figures.origin == ORIGIN_REMOTE && hash_equal(figures.solution.table, cold));
+    ck_assert_mem_eq(rig.cache.searched, ((uint32_t[]){20, 50, 40, 30}), 4 * sizeof(uint32_t));
+
+    memory_cache_empty(&rig.cache, SHELF_PROBLEMS);
+    memory_cache_empty(&rig.cache, SHELF_PLANS);
+    job = SUBMIT(&rig, 20);
+    WAIT_UNTIL(rig.cache.fetch_count == 1);
+    job_release(job);
+    memory_cache_answer_fetches(&rig.cache);
+    rig_close(&rig);
+}
+
+START_TEST(a_hit_ends_while_searches_have_every_other_thread)
+{
+    struct rig rig;
+    struct blocker worker, reserve;
+    rig_open(&rig, 1);
+    rig_figures(SUBMIT(&rig, 20));
+    rig_block_worker(&rig, &worker);
+    rig_block_worker(&rig, &reserve);
+    struct job *miss = SUBMIT(&rig, 30);
+    ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 20)).reuse, REUSE_TABLE);
+    ck_assert_int_eq(job_poll(miss, NULL), JOB_WORKING);
+    sem_post(&worker.gate);
+    sem_post(&reserve.gate);
+    rig_figures(miss);
+    rig_close(&rig);
+}
+
+static enum farm_answer (*ask_at_once)(void *context, struct farm_request *request);
+static atomic_uint slow_asks;
+
+/* Keeps the large phase's search from starting until the pool has told it to give way. */
+static enum farm_answer ask_slowly(void *context, struct farm_request *request)
+{
+    const struct solver *solver = CONTAINER_OF(request, struct solver, farm);
+    if (request->phase->transfer_count > 20) {
+        slow_asks++;
+        WAIT_UNTIL(runner_cancelled(&solver->problem.runner));
+    }
+    return ask_at_once(context, request);
+}
+
+START_TEST(a_search_that_gives_way_is_done_again_with_the_same_rows)
+{
+    struct rig rig;
+    struct blocker worker;
+    rig_open(&rig, 1);
+    rig.options.schedule.effort = EFFORT_MAX;
+    rig.options.no_cache = true;
+    struct hash cold = rig_figures(SUBMIT(&rig, 100)).solution.table;
+    rig.options.no_cache = false;
+    ask_at_once = rig.cache.calls.farm_ask;
+    rig.cache.calls.farm_ask = ask_slowly;
+    rig_block_worker(&rig, &worker);
+    struct job *neighbour = rig_start(&rig), *large = SUBMIT(&rig, 100);
+    WAIT_UNTIL(slow_asks == 1);
+    rig.options.schedule.effort = EFFORT_FAST;
+    rig_figures(SUBMIT(&rig, 20));
+    ck_assert(hash_equal(rig_figures(large).solution.table, cold));
+    ck_assert_uint_eq(rig.cache.searches, 2);
+    sem_post(&worker.gate);
+    job_release(neighbour);
     rig_close(&rig);
 }
 
@@ -160,7 +229,7 @@ START_TEST(a_full_job_holds_its_caller_back_and_wakes_it)
     sem_t woken;
     sem_init(&woken, 0, 0);
     rig_open(&rig, 1);
-    block_worker(&rig, &blocker);
+    rig_block_worker(&rig, &blocker);
     struct job_setup setup = {.options = &rig.options, .wake = post, .context = &woken};
     struct job *job = job_start(rig.engine, &setup, &error);
     for (int megabytes = 0; job_poll(job, NULL) == JOB_HUNGRY; megabytes++) {
@@ -193,6 +262,51 @@ START_TEST(past_the_memory_budget_jobs_wait_and_all_finish)
     ck_assert_uint_eq(rig_figures(stalled).transfers, 10);
     struct engine_load load = engine_load(rig.engine);
     ck_assert(load.pauses > 0 && load.paused_jobs == 0);
+    rig_close(&rig);
+}
+
+static void *copy_of(const void *bytes, size_t size)
+{
+    return memcpy(spaces(size), bytes, size);
+}
+
+/* The oldest job, whose one phase waits for another machine, and so keeps its turn to read. */
+static struct job *start_unending_job(struct rig *rig, uint32_t transfers)
+{
+    rig->cache.leased_transfers = transfers;
+    struct job *job = SUBMIT(rig, transfers);
+    WAIT_UNTIL(rig->cache.deferrals > 0);
+    return job;
+}
+
+START_TEST(past_the_budget_a_stored_phase_waits_half_read_and_a_small_job_does_not)
+{
+    enum { PART = 1024 };
+    struct rig rig;
+    rig_open(&rig, 2);
+    struct job *oldest = start_unending_job(&rig, 3000), *job = rig_start(&rig);
+    struct phase *phase = rig_phase(3001);
+    engine_set_memory_budget(rig.engine, engine_load(rig.engine).memory_bytes);
+    size_t total = phase_stored_size(phase), fed = 0;
+    char *stored = spaces(total);
+    phase_store(phase, stored);
+    while (fed < total) {
+        WAIT_UNTIL(job_poll(job, NULL) == JOB_HUNGRY || engine_load(rig.engine).paused_jobs);
+        if (oldest && engine_load(rig.engine).paused_jobs) {
+            ck_assert_uint_lt(fed, total / 4);
+            ck_assert_uint_eq(rig_figures(SUBMIT(&rig, 21)).transfers, 21);
+            job_release(oldest);
+            oldest = NULL;
+        }
+        size_t size = total - fed < PART ? total - fed : PART;
+        job_feed_stored(job, 0, total, copy_of(stored + fed, size), size);
+        fed += size;
+    }
+    job_end_input(job);
+    ck_assert_ptr_null(oldest);
+    ck_assert_uint_eq(rig_figures(job).transfers, 3001);
+    free(stored);
+    phase_release(phase);
     rig_close(&rig);
 }
 
@@ -229,13 +343,17 @@ START_TEST(phases_given_one_by_one_are_checked_as_a_snapshot_is)
 
 int main(void)
 {
-    return RUN_TESTS("job flow", only_the_first_of_equal_phases_is_computed,
-                     a_job_ends_only_after_its_commit_and_another_shares_it_meanwhile,
-                     a_phase_outlives_its_job_while_another_wants_it,
-                     a_phase_that_nobody_wants_is_dropped,
-                     jobs_released_at_any_moment_leave_the_rest_right,
-                     a_small_job_ends_while_long_work_has_every_worker,
-                     a_full_job_holds_its_caller_back_and_wakes_it,
-                     past_the_memory_budget_jobs_wait_and_all_finish,
-                     phases_given_one_by_one_are_checked_as_a_snapshot_is);
+    return RUN_TESTS(
+        "job flow", only_the_first_of_equal_phases_is_computed,
+        a_job_ends_only_after_its_commit_and_another_shares_it_meanwhile,
+        a_phase_outlives_its_job_while_another_wants_it, a_phase_that_nobody_wants_is_dropped,
+        jobs_released_at_any_moment_leave_the_rest_right,
+        a_small_job_ends_while_long_work_has_every_worker, a_jobs_longest_phase_is_searched_first,
+        remote_look_ups_overlap_and_hold_no_worker,
+        a_hit_ends_while_searches_have_every_other_thread,
+        a_search_that_gives_way_is_done_again_with_the_same_rows,
+        past_the_budget_a_stored_phase_waits_half_read_and_a_small_job_does_not,
+        a_full_job_holds_its_caller_back_and_wakes_it,
+        past_the_memory_budget_jobs_wait_and_all_finish,
+        phases_given_one_by_one_are_checked_as_a_snapshot_is);
 }

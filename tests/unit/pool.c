@@ -80,12 +80,81 @@ START_TEST(tasks_run_in_order_and_delayed_ones_no_sooner_than_asked)
     uint64_t start = clock_ns();
     pool_submit(queue, &a.task);
     pool_submit(queue, &b.task);
-    pool_submit_after(queue, &d.task, 400);
     pool_submit_after(queue, &c.task, 10);
+    pool_submit_after(queue, &d.task, 50);
     pool_queue_close(queue);
     pool_free(pool);
     ck_assert_str_eq(diary.names, "abcd");
-    ck_assert_uint_ge(clock_ns() - start, 400 * NS_PER_MS);
+    ck_assert_uint_ge(clock_ns() - start, 50 * NS_PER_MS);
+}
+
+START_TEST(a_queue_starts_look_ups_first_and_then_its_costliest)
+{
+    struct pool *pool = pool_of(1);
+    struct pool_queue *queue = pool_queue_open(pool);
+    struct diary diary = {0};
+    struct named_task first = named(&diary, '>'), tasks[26];
+    sem_t started, gate;
+    sem_init(first.started = &started, 0, 0);
+    sem_init(first.gate = &gate, 0, 0);
+    pool_submit(queue, &first.task);
+    sem_wait(&started);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        size_t place = i * 7 % COUNT_OF(tasks);
+        tasks[i] = named(&diary, (char)('a' + place));
+        tasks[i].task.kind = (enum task_kind)(TASK_LOOK_UP - place / 9);
+        tasks[i].task.cost_ns = 9 - place % 9;
+        pool_submit(queue, &tasks[i].task);
+    }
+    sem_post(&gate);
+    pool_queue_close(queue);
+    pool_free(pool);
+    ck_assert_str_eq(diary.names, ">abcdefghijklmnopqrstuvwxyz");
+}
+
+struct endless_search {
+    struct pool_task task;
+    struct pool *pool;
+    atomic_bool stop;
+    sem_t started;
+};
+
+static void search_until_stopped(struct pool_task *task)
+{
+    struct endless_search *search = (struct endless_search *)task;
+    pool_may_interrupt(search->pool, &search->stop);
+    sem_post(&search->started);
+    while (!search->stop)
+        continue;
+    pool_may_interrupt(search->pool, NULL);
+}
+
+START_TEST(a_search_that_outlasts_its_estimate_gives_way)
+{
+    struct pool *pool = pool_of(1);
+    struct pool_queue *queues[] = {pool_queue_open(pool), pool_queue_open(pool),
+                                   pool_queue_open(pool)};
+    struct diary diary = {0};
+    struct named_task blocker = named(&diary, 'b');
+    sem_t started, gate;
+    sem_init(blocker.started = &started, 0, 0);
+    sem_init(blocker.gate = &gate, 0, 0);
+    pool_submit(queues[0], &blocker.task);
+    sem_wait(&started);
+    struct endless_search searches[2];
+    for (size_t i = 0; i < COUNT_OF(searches); i++) {
+        searches[i] = (struct endless_search){
+            .task = {.run = search_until_stopped, .cost_ns = 1 + i, .urgent = true}, .pool = pool};
+        sem_init(&searches[i].started, 0, 0);
+        pool_submit(queues[i + 1], &searches[i].task);
+        sem_wait(&searches[i].started);
+    }
+    ck_assert(searches[0].stop && !searches[1].stop);
+    searches[1].stop = true;
+    sem_post(&gate);
+    for (size_t i = 0; i < COUNT_OF(queues); i++)
+        pool_queue_close(queues[i]);
+    pool_free(pool);
 }
 
 enum { FAN = 12, MEETING = 4 };
@@ -192,6 +261,8 @@ int main(void)
 {
     return RUN_TESTS("pool", a_short_queue_does_not_wait_for_a_long_one,
                      tasks_run_in_order_and_delayed_ones_no_sooner_than_asked,
+                     a_queue_starts_look_ups_first_and_then_its_costliest,
+                     a_search_that_outlasts_its_estimate_gives_way,
                      nested_loops_run_each_index_once_and_only_on_workers,
                      idle_workers_join_outer_and_inner_loops, too_many_workers_are_refused);
 }
