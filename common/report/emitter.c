@@ -1,7 +1,9 @@
 #include "common/report/emitter.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <string.h>
 
 static void emit_key(struct emitter *emitter, const char *key)
 {
@@ -23,6 +25,12 @@ void emit_number(struct emitter *emitter, const char *key, uint64_t value)
     fprintf(emitter->out, "%" PRIu64, value);
 }
 
+void emit_real(struct emitter *emitter, const char *key, double finite_value, int decimals)
+{
+    emit_key(emitter, key);
+    fprintf(emitter->out, "%.*f", decimals, finite_value);
+}
+
 void emit_milliseconds(struct emitter *emitter, const char *key, uint64_t ns)
 {
     uint64_t microseconds = (ns + 500) / 1000;
@@ -41,8 +49,7 @@ void emit_text(struct emitter *emitter, const char *key, const char *value)
     emit_key(emitter, key);
     if (emitter->json) {
         json_t *string = json_string(value);
-        emitter->failed |= !string;
-        json_dumpf(string, emitter->out, JSON_ENCODE_ANY);
+        emitter->failed |= !string || json_dumpf(string, emitter->out, JSON_ENCODE_ANY) != 0;
         json_decref(string);
         return;
     }
@@ -81,4 +88,14 @@ void emit_close(struct emitter *emitter, char bracket)
         return;
     putc_unlocked(bracket, emitter->out);
     emitter->separate = true;
+}
+
+bool emit_finish(struct emitter *emitter, struct error *error)
+{
+    putc_unlocked('\n', emitter->out);
+    if (fflush(emitter->out) != 0 || ferror(emitter->out))
+        return error_set(error, ERROR_SYSTEM, "%s: %s",
+                         emitter->out == stderr ? "standard error" : "standard output",
+                         strerror(errno));
+    return !emitter->failed || error_no_memory(error);
 }

@@ -187,6 +187,5 @@ bool report_write(FILE *out, const struct report_request *request,
     emit_close(&emitter, ']');
     emit_totals(&emitter, request, outcome);
     emit_close(&emitter, '}');
-    putc('\n', out);
-    return !emitter.failed || error_no_memory(error);
+    return emit_finish(&emitter, error);
 }
