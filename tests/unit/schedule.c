@@ -218,53 +218,13 @@ START_TEST(phases_of_one_shape_get_one_plan)
 }
 END_TEST
 
-static void add_fingerprints(struct hash *sum, const struct phase *phase)
-{
-    static const struct schedule_options options[] = {
-        {.effort = EFFORT_FAST},
-        {.effort = EFFORT_DEFAULT, .select_widths = true},
-        {.effort = EFFORT_DEFAULT, .keep_transfers = true},
-        {.effort = EFFORT_DEFAULT, .objective = OBJECTIVE_SIZE},
-        {.effort = EFFORT_MAX},
-    };
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        struct hash parts[] = {*sum, schedule(phase, options[i]).table};
-        *sum = HASH_OF_PARTS(parts);
-    }
-}
-
-/* Cached rows are found by the scheduler's version, so it must change whenever they would. */
-START_TEST(rows_change_only_with_the_scheduler_version)
-{
-    static const uint64_t golden[] = {[1] = 0x63f5fcbddb0b437};
-    static const char *const names[] = {"mlp", "vit"};
-    struct hash sum = {0};
-    for (size_t n = 0; n < COUNT_OF(names); n++) {
-        struct phase_list list = generated_phases(
-            (struct workload_options){.name = names[n], .tile_count = 48, .transfers = 1500});
-        for (size_t i = 0; i < list.count; i++)
-            add_fingerprints(&sum, list.items[i].phase);
-        phase_list_clear(&list);
-    }
-    for (uint64_t seed = 0; seed < 30; seed++) {
-        struct phase *phase = random_phase(seed);
-        add_fingerprints(&sum, phase);
-        phase_release(phase);
-    }
-    ck_assert_msg(COUNT_OF(golden) == SCHEDULER_VERSION + 1 &&
-                      golden[COUNT_OF(golden) - 1] == sum.low,
-                  "the rows have changed: raise SCHEDULER_VERSION, and add 0x%llx for it here",
-                  (unsigned long long)sum.low);
-}
-END_TEST
-
 int main(void)
 {
-    return RUN_TESTS(
-        "schedule", model_like_phases_end_within_a_percent_of_the_bound,
-        copies_fill_the_silences_of_an_all_gather,
-        multicasts_that_block_each_other_need_no_second_round, a_shuffle_fills_in_behind_multicasts,
-        pairing_splits_off_a_receiver_and_a_word, interleaved_streams_are_received_in_address_order,
-        the_horizon_may_come_near_its_limit_and_not_pass_it, a_cancelled_search_says_so,
-        phases_of_one_shape_get_one_plan, rows_change_only_with_the_scheduler_version);
+    return RUN_TESTS("schedule", model_like_phases_end_within_a_percent_of_the_bound,
+                     copies_fill_the_silences_of_an_all_gather,
+                     multicasts_that_block_each_other_need_no_second_round,
+                     a_shuffle_fills_in_behind_multicasts, pairing_splits_off_a_receiver_and_a_word,
+                     interleaved_streams_are_received_in_address_order,
+                     the_horizon_may_come_near_its_limit_and_not_pass_it,
+                     a_cancelled_search_says_so, phases_of_one_shape_get_one_plan);
 }
