@@ -5,8 +5,10 @@
  */
 #include "common/schedule/place/place.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/base/debug.h"
 #include "common/schedule/encode/row.h"
 #include "common/schedule/place/controls.h"
 #include "common/schedule/problem/ports.h"
@@ -133,10 +135,9 @@ static void place_run(struct placer *placer, const struct stream *stream, struct
 {
     uint32_t form = 2 * progress->subset + (stream->paired ? MESSAGE_PAIRED : 0);
     while (items && placer->ports.horizon <= MAX_HORIZON) {
-        struct piece piece = stream->pieces[progress->piece];
-        int32_t left = (piece.words - progress->words) >> stream->paired;
+        struct piece piece = piece_after(stream->pieces[progress->piece], progress->words);
+        int32_t left = piece_items(stream, &piece);
         int32_t length = legal_length(placer, stream, min_i32(items, left));
-        piece.offset = (uint16_t)(piece.offset + progress->words);
         piece.words = (uint16_t)(length << stream->paired);
         place_message(placer, stream, &piece, form, arrivals);
         progress->piece += length == left;
@@ -211,23 +212,25 @@ static int32_t place_components(struct placer *placer, const struct draft *draft
     return horizon;
 }
 
-static struct plan *make_plan(const struct placer *placer)
+static void make_plan(const struct placer *placer, struct plan **place)
 {
     struct work *work = placer->work;
     uint32_t messages = placer->messages.count, subsets = placer->subsets.count;
-    struct plan *plan = work_allocate(work, &work->scratch, 1, plan_size(messages, subsets));
+    free(*place);
+    struct plan *plan = *place = malloc(plan_size(messages, subsets));
+    if (!plan) {
+        error_no_memory(work->error);
+        work_abandon(work);
+    }
     *plan = (struct plan){.format = PLAN_FORMAT, .message_count = messages, .subset_size = subsets};
     memcpy(plan->messages, placer->messages.items, messages * sizeof *plan->messages);
     if (subsets)
         memcpy(&plan->messages[messages], placer->subsets.items, subsets * sizeof(uint16_t));
-    return plan;
 }
 
 /* Makes strict the tiles on which a sendpicp cannot reach an even offset, and says if any are. */
-static bool find_stuck_tiles(struct work *work, const struct plan *plan, const struct phase *phase,
-                             bool *strict)
+static bool find_stuck_tiles(const struct phase *phase, const uint32_t *words, bool *strict)
 {
-    const uint32_t *words = measure_rows(work, plan, phase);
     bool found = false;
     for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         found |= !words[tile] && !strict[tile];
@@ -239,7 +242,7 @@ static bool find_stuck_tiles(struct work *work, const struct plan *plan, const s
 enum { CHOOSY_ROUNDS = 3 }; /* after these, all tiles are made strict at once */
 
 struct placement place_drafts(struct work *work, const struct problem *problem,
-                              const struct draft *drafts, int32_t *ends)
+                              const struct draft *drafts, int32_t *ends, struct plan **plan)
 {
     const struct phase *phase = problem->shape->phase;
     bool *strict = ZEROED(work, bool, phase->tile_count);
@@ -260,9 +263,13 @@ struct placement place_drafts(struct work *work, const struct problem *problem,
         int32_t horizon = place_components(&placer, drafts, ends);
         if (horizon > MAX_HORIZON)
             return (struct placement){.horizon = horizon};
-        struct plan *plan = make_plan(&placer);
-        if (placer.shortest >= ROOMY_ITEMS || !find_stuck_tiles(work, plan, phase, strict))
-            return (struct placement){plan, horizon};
+        make_plan(&placer, plan);
+        if (placer.shortest >= ROOMY_ITEMS)
+            return (struct placement){.horizon = horizon};
+        const uint32_t *words = measure_rows(work, *plan, phase);
+        if (!find_stuck_tiles(phase, words, strict))
+            return (struct placement){horizon, words};
+        debug_log("place: a sendpicp cannot reach an even offset, so placing again");
         arena_rewind(&work->scratch, mark);
     }
 }

@@ -6,12 +6,16 @@
 #include "common/schedule/strategy/strategy.h"
 
 struct placement {
-    struct plan *plan; /* in scratch memory, with no figures yet */
-    int32_t horizon;   /* past MAX_HORIZON, there is no plan */
+    int32_t horizon;           /* past MAX_HORIZON, there is no plan */
+    const uint32_t *row_words; /* by tile, in scratch memory; NULL unless it had to try the rows */
 };
 
-/* `drafts` has one for each component, and `ends` gets the horizon of each. */
+/*
+ * `drafts` has one for each component, and `ends` gets the horizon of each. `*plan` is freed and
+ * replaced by one from malloc, with no figures yet. It is the caller's even if the work is
+ * abandoned.
+ */
 struct placement place_drafts(struct work *work, const struct problem *problem,
-                              const struct draft *drafts, int32_t *ends);
+                              const struct draft *drafts, int32_t *ends, struct plan **plan);
 
 #endif

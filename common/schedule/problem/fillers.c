@@ -8,10 +8,7 @@
 #include "common/base/util.h"
 #include "common/schedule/problem/clusters.h"
 
-enum { LEAST_MEMBERS = 3, MOST_MEMBERS = 32 }; /* a larger cluster has too little to gain */
-
-/* Of each silence, this much passes before a copy can arrive. */
-enum { SETTLING_ITEMS = 64 };
+enum { LEAST_MEMBERS = 3 };
 
 struct member {
     const struct stream *stream;

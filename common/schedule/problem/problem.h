@@ -5,9 +5,12 @@
 #ifndef XSCHED_SCHEDULE_PROBLEM_PROBLEM_H
 #define XSCHED_SCHEDULE_PROBLEM_PROBLEM_H
 
+#include <assert.h>
+
 #include "common/base/util.h"
 #include "common/machine/geometry.h"
 #include "common/schedule/shape/shape.h"
+#include "common/schedule/tuning.h"
 
 /* Longer streams are broken up, so that a start plus a length never overflows. */
 enum { MAX_STREAM_ITEMS = 1 << 20 };
@@ -82,6 +85,15 @@ struct problem {
 static inline int32_t piece_items(const struct stream *stream, const struct piece *piece)
 {
     return piece->words >> stream->paired;
+}
+
+/* What is left of a piece once its first `words` are sent. */
+static inline struct piece piece_after(struct piece piece, uint32_t words)
+{
+    assert(words < piece.words);
+    piece.offset = (uint16_t)(piece.offset + words);
+    piece.words = (uint16_t)(piece.words - words);
+    return piece;
 }
 
 static inline bool is_plain_unicast(const struct stream *stream)

@@ -8,12 +8,6 @@
 #include "common/base/util.h"
 #include "common/schedule/problem/problem.h"
 
-enum {
-    LEAST_PAIRED_WORDS = 8,  /* below this a piece is not worth a change of mode */
-    LEAST_SPLIT_WORDS = 128, /* and below this not worth a further message */
-    MOST_COPIES = 4,         /* receivers without a partner: one at each end, and the sender's */
-};
-
 struct chooser {
     struct work *work;
     struct problem *problem;
@@ -150,7 +144,7 @@ static bool add_narrowed(struct chooser *chooser, const struct stream *stream)
 static void weigh_receivers(struct chooser *chooser, const struct problem *base)
 {
     chooser->loads = ZEROED(chooser->work, int64_t, base->shape->phase->tile_count);
-    chooser->busy = base->endpoint_bound * 3 / 4;
+    chooser->busy = base->endpoint_bound * BUSY_PERCENT / 100;
     for (uint32_t s = 0; s < base->streams.count; s++)
         for (uint32_t r = 0; r < base->streams.items[s].receiver_count; r++)
             chooser->loads[base->streams.items[s].receivers[r].tile] +=
@@ -168,10 +162,11 @@ struct problem *problem_with_widths(struct work *work, const struct problem *bas
     weigh_receivers(&chooser, base);
     for (uint32_t s = 0; s < base->streams.count; s++) {
         const struct stream *stream = &base->streams.items[s];
-        bool changed = rule == WIDTHS_NARROW
-                           ? add_narrowed(&chooser, stream)
-                           : stream->receiver_count > 1 && !stream->paired && !stream->dependent &&
-                                 add_paired(&chooser, stream);
+        bool changed = false;
+        if (rule == WIDTHS_NARROW)
+            changed = add_narrowed(&chooser, stream);
+        else if (stream->receiver_count > 1 && !stream->paired && !stream->dependent)
+            changed = add_paired(&chooser, stream);
         if (!changed)
             *APPEND(work, chooser.problem->streams) = *stream;
         chooser.changed |= changed;

@@ -12,8 +12,6 @@ enum component_class {
     CLASSES,
 };
 
-enum { SMALL_STREAMS = 32, MANY_MESSAGES = 6 };
-
 static enum component_class classify(const struct component *component)
 {
     if (component->dependent || component->stream_count == 1)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/debug.h"
 #include "common/base/util.h"
 #include "common/schedule/encode/row.h"
 #include "common/schedule/place/place.h"
@@ -21,7 +22,7 @@ struct rating {
 struct contest {
     const struct shape *shape;
     const struct schedule_options *options;
-    struct plan *winner; /* from malloc */
+    struct plan *winner, *entrant; /* from malloc */
     struct rating best;
     struct plan_figures figures;
     uint32_t smallest_row_words; /* of any trial */
@@ -36,7 +37,9 @@ static struct rating rate(struct work *work, const struct contest *contest, stru
         contest->options->objective == OBJECTIVE_SIZE && contest->options->select_widths;
     if (!contest->options->max_row_words && !rival_widths)
         return rating;
-    const uint32_t *words = measure_rows(work, placed.plan, phase);
+    const uint32_t *words = placed.row_words;
+    if (!words)
+        words = measure_rows(work, contest->entrant, phase);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         rating.row_words = max_u32(rating.row_words, words[tile]);
         rating.words += words[tile];
@@ -53,10 +56,9 @@ static bool wins(const struct contest *contest, struct rating rating)
     return rating.horizon < contest->best.horizon;
 }
 
-static void crown(struct work *work, struct contest *contest, const struct problem *problem,
-                  const struct finding *finding, const struct plan *plan)
+static void keep_entrant(struct contest *contest, const struct problem *problem,
+                         const struct finding *finding)
 {
-    size_t size = plan_size(plan->message_count, plan->subset_size);
     struct plan_figures *figures = &contest->figures;
     figures->improvements += contest->winner ? 1 : finding->improvements;
     if (!contest->winner) /* what placement added to the last draft, it would have to the first */
@@ -69,12 +71,8 @@ static void crown(struct work *work, struct contest *contest, const struct probl
              problem->variant);
 
     free(contest->winner);
-    contest->winner = malloc(size);
-    if (!contest->winner) {
-        error_no_memory(work->error);
-        work_abandon(work);
-    }
-    memcpy(contest->winner, plan, size);
+    contest->winner = contest->entrant;
+    contest->entrant = NULL;
 }
 
 /* Places a finding and enters it. False if its rows came out too large. */
@@ -82,16 +80,19 @@ static bool enter(struct work *work, struct contest *contest, const struct probl
                   const struct finding *finding, int32_t *ends)
 {
     struct arena mark = work->scratch;
-    struct placement placed = place_drafts(work, problem, finding->drafts, ends);
+    struct placement placed = place_drafts(work, problem, finding->drafts, ends, &contest->entrant);
     bool fits = true;
-    if (placed.plan) {
+    debug_log("place: %s%s, drafted to end at %d, ends at %d", finding->strategy, problem->variant,
+              finding->horizon, placed.horizon);
+    if (placed.horizon <= MAX_HORIZON) {
+        assert(placed.horizon >= problem->lower_bound);
         struct rating rating = rate(work, contest, placed);
         uint32_t limit = contest->options->max_row_words;
         contest->smallest_row_words = min_u32(contest->smallest_row_words, rating.row_words);
         fits = !limit || rating.row_words <= limit;
         if (fits && wins(contest, rating)) {
             contest->best = rating;
-            crown(work, contest, problem, finding, placed.plan);
+            keep_entrant(contest, problem, finding);
         }
     }
     arena_rewind(&work->scratch, mark);
@@ -120,7 +121,11 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
                     enum aim aim)
 {
     bool bound_to_lose = contest->winner && problem->lower_bound >= contest->best.horizon;
-    if (problem->lower_bound > MAX_HORIZON || (bound_to_lose && aim != AIM_SIZE))
+    bool skipped = problem->lower_bound > MAX_HORIZON || (bound_to_lose && aim != AIM_SIZE);
+    debug_log("problem: transfers%s: %u streams in %u components, bound %lld%s", problem->variant,
+              problem->streams.count, problem->component_count, (long long)problem->lower_bound,
+              skipped ? ", which cannot win" : "");
+    if (skipped)
         return;
     struct search_request request = {.problem = problem, .options = contest->options, .aim = aim};
     if (run_trial(work, contest, &request))
@@ -234,7 +239,9 @@ struct plan *plan_search(const struct shape *shape, const struct schedule_option
         .smallest_row_words = UINT32_MAX,
         .lower_bound = INT64_MAX,
     };
-    if (!work_run(runner, hold_contest, &contest, NULL, error)) {
+    bool done = work_run(runner, hold_contest, &contest, NULL, error);
+    free(contest.entrant);
+    if (!done) {
         free(contest.winner);
         return NULL;
     }

@@ -5,16 +5,13 @@
  */
 #include "common/schedule/search/search.h"
 
+#include "common/base/debug.h"
 #include "common/base/random.h"
 #include "common/base/util.h"
 
 enum {
-    ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
     TASK_STREAMS = 256, /* small attempts share a task, up to this many streams */
-    FAR = 64,           /* from the bound, as a divisor of it */
     MOST_LATENESS = 1 << 20,
-    PLACING_STEPS = 3,  /* for each receive */
-    HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
 };
 
 struct result {
@@ -55,6 +52,20 @@ static uint32_t candidate_count(const struct recipe *recipe)
     return count;
 }
 
+#ifndef NDEBUG
+static bool sends_everything(struct work *work, const struct component *component,
+                             const struct draft *draft)
+{
+    int32_t *sent = ZEROED(work, int32_t, component->stream_count);
+    for (uint32_t i = 0; i < draft->runs.count; i++)
+        sent[draft->runs.items[i].stream] += draft->runs.items[i].items;
+    for (uint32_t s = 0; s < component->stream_count; s++)
+        if (sent[s] != component->streams[s].items)
+            return false;
+    return true;
+}
+#endif
+
 static void make_attempt(struct work *work, const struct search *search, struct result *result)
 {
     const struct search_request *request = search->request;
@@ -80,6 +91,7 @@ static void make_attempt(struct work *work, const struct search *search, struct 
     struct arena mark = work->scratch;
     struct draft *draft = &result->draft;
     candidate->strategy->run(work, &attempt, draft);
+    assert(draft->horizon > MAX_HORIZON || sends_everything(work, attempt.component, draft));
     draft->runs.items =
         work_copy(work, &work->kept, draft->runs.items, draft->runs.count * sizeof(struct run));
     result->strategy = candidate->strategy->name;
@@ -125,6 +137,10 @@ static void run_round(struct work *work, struct search *search)
          r < search->round.items + search->round.count; r++) {
         record(work, &search->standings[r->component], r);
         search->steps += r->draft.steps;
+        if (r->strategy)
+            debug_log("search: component %u, attempt %u: %s ends at %d, about %lld words",
+                      r->component, r->number, r->strategy, r->draft.horizon,
+                      (long long)r->draft.words);
     }
     search->round.count = 0;
 }

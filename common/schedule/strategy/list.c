@@ -12,12 +12,7 @@
 
 enum hold { HOLD_SENDER, HOLD_RECEIVER, HOLD_READING, HOLD_WRITING, HOLDS };
 
-enum {
-    MOST_MOVES = 48,
-    MOST_REACH = 64,
-    PATIENCE = 24, /* cycles that a free port waits for a stream that is nearly ready */
-    ASLEEP = INT32_MAX,
-};
+enum { MOST_REACH = 64, ASLEEP = INT32_MAX };
 
 struct item {
     int64_t urgency;

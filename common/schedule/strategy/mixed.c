@@ -5,8 +5,6 @@
 #include "common/schedule/problem/ports.h"
 #include "common/schedule/strategy/strategy.h"
 
-enum { SHOP_REACH = 8 };
-
 /* Some of a component's streams, as a component of their own. */
 struct part {
     struct component component;
@@ -74,7 +72,7 @@ static void run_mixed(struct work *work, const struct attempt *attempt, struct d
     next.component = &narrow.component;
     next.after = &ports;
     next.tuning =
-        (struct tuning){.word_price = attempt->tuning.word_price / 2, .reach = SHOP_REACH};
+        (struct tuning){.word_price = attempt->tuning.word_price / 2, .reach = MIXED_SHOP_REACH};
     strategy_open_shop.run(work, &next, &narrow.draft);
     add_part(work, draft, &narrow);
 }

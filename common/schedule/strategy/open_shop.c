@@ -11,21 +11,10 @@
 #include "common/base/random.h"
 #include "common/schedule/strategy/shop.h"
 
-enum {
-    MOST_LINKS = 64, /* looked at in one port */
-    MOST_NODES = 256,
-    ASLEEP = INT32_MAX,
-};
-
-enum {
-    SHORTEST = 16,  /* a turn that would be cut shorter than this is undone instead */
-    CUT_WORDS = 5,  /* a second message on both ports, a pointer and the gaps */
-    WAIT_WORDS = 3, /* the gaps and the pointer that a wait leads to */
-    UNDO_COST = 1,
-};
+enum { ASLEEP = INT32_MAX };
 
 /* No one setting is best for long, so a seeded attempt draws its own. */
-struct temper {
+struct shop_settings {
     int32_t window;    /* how far ahead a turn may be booked */
     int32_t eagerness; /* how long a port that is passed over is expected to idle */
     float softness;    /* the slack at which an idle cycle costs a quarter */
@@ -33,18 +22,19 @@ struct temper {
     float noise;       /* the most that chance takes off a job's cost */
 };
 
-static struct temper choose_temper(uint64_t seed)
+static struct shop_settings choose_settings(uint64_t seed)
 {
     if (!seed)
-        return (struct temper){.window = 48, .eagerness = 20, .softness = 30};
+        return (struct shop_settings){
+            .window = SHOP_WINDOW, .eagerness = SHOP_EAGERNESS, .softness = SHOP_SOFTNESS};
     uint64_t random = seed;
-    struct temper temper;
-    temper.window = 24 + (int32_t)random_below(&random, 64);
-    temper.eagerness = (int32_t)random_below(&random, 36);
-    temper.softness = (float)(10 + random_below(&random, 60));
-    temper.optimism = (float)random_below(&random, 4);
-    temper.noise = random_below(&random, 2) ? 0 : (float)random_below(&random, 8);
-    return temper;
+    struct shop_settings settings;
+    settings.window = 24 + (int32_t)random_below(&random, 64);
+    settings.eagerness = (int32_t)random_below(&random, 36);
+    settings.softness = (float)(10 + random_below(&random, 60));
+    settings.optimism = (float)random_below(&random, 4);
+    settings.noise = random_below(&random, 2) ? 0 : (float)random_below(&random, 8);
+    return settings;
 }
 
 /* A port in need of work: the free one, or one that the path to here displaces. */
@@ -74,10 +64,10 @@ struct dispatcher {
     uint32_t *marks; /* by port: the last search that made it a node */
     uint32_t search;
     int32_t now;
-    struct temper temper;
+    struct shop_settings settings;
     uint64_t random;
     float word_price;
-    float thrift;                  /* the gain that it takes to justify a look at one more node */
+    float least_gain;              /* the gain that it takes to justify a look at one more node */
     uint32_t node_count, expanded; /* the first `expanded` have had their cuts considered */
     struct ending best;
     struct path_node nodes[MOST_NODES];
@@ -86,7 +76,7 @@ struct dispatcher {
 /* Convex in the slack, and falling by 1 a cycle where there is none. */
 static inline float strain(const struct dispatcher *d, int32_t slack)
 {
-    float x = (float)slack, soft = d->temper.softness;
+    float x = (float)slack, soft = d->settings.softness;
     return slack >= 0 ? soft * soft / (x + soft) : soft - x + x * x / soft;
 }
 
@@ -125,8 +115,8 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct shop_link l
     const struct shop_job *job = &shop->jobs[link.job];
     int32_t ready = shop_ready(here, job, from ? node->free : max_i32(node->free, d->now));
     int32_t start = shop_ready(there, job, ready + link.skew), began = turn->start[there->side];
-    int32_t kept = start - began < SHORTEST ? 0 : start - began;
-    if (kept >= turn->items - SHORTEST || start > d->now + 2 * d->temper.window)
+    int32_t kept = start - began < SHORTEST_TURN ? 0 : start - began;
+    if (kept >= turn->items - SHORTEST_TURN || start > d->now + 2 * d->settings.window)
         return;
     if (kept && shop->attempt->keep_transfers) {
         kept = shop_clean_cut(shop, turn, kept);
@@ -139,7 +129,7 @@ static void consider_cut(struct dispatcher *d, uint32_t from, struct shop_link l
     float cost = node->cost + strain(d, here_latest - (start - link.skew)) +
                  strain(d, there_latest - start) - strain(d, there_latest - (began + kept)) +
                  (kept ? CUT_WORDS * d->word_price : UNDO_COST);
-    if (cost - d->temper.optimism >= d->best.cost)
+    if (cost - d->settings.optimism >= d->best.cost)
         return;
     const struct port *next = &shop->ports[displaced];
     int32_t stops = turn->start[here->side] + kept;
@@ -166,14 +156,15 @@ static void consider_start(struct dispatcher *d, uint32_t index, struct shop_lin
     const struct shop_job *job = &shop->jobs[link.job];
     /* Left alone, the counterpart would idle a while too. */
     int32_t there_latest = latest_start(shop, there, there->load);
-    int32_t otherwise = max_i32(shop_ready(there, job, there->free), d->now) + d->temper.eagerness;
+    int32_t otherwise =
+        max_i32(shop_ready(there, job, there->free), d->now) + d->settings.eagerness;
     float relief =
         strain(d, there_latest - otherwise) - strain(d, there_latest - (start + link.skew));
     float words = price_words(d, job, start != node->free, start + link.skew != there->free,
                               (here->side == RECEIVING ? here : there)->next_address);
     float cost = node->cost + strain(d, latest - start) - relief + words;
-    if (d->temper.noise > 0)
-        cost -= d->temper.noise * (float)random_below(&d->random, 16) / 16;
+    if (d->settings.noise > 0)
+        cost -= d->settings.noise * (float)random_below(&d->random, 16) / 16;
     consider_ending(d, (struct ending){index, link.job, start, cost});
 }
 
@@ -183,7 +174,7 @@ static void consider_endings(struct dispatcher *d, uint32_t index)
     const struct path_node *node = &d->nodes[index];
     const struct port *here = &shop->ports[node->port];
     int32_t latest = latest_start(shop, here, node->load), until = node->resume;
-    int32_t free = node->free, soon = d->now + d->temper.window;
+    int32_t free = node->free, soon = d->now + d->settings.window;
     uint32_t count = min_u32(here->link_count, MOST_LINKS);
     for (const struct shop_link *link = here->links; link < here->links + count; link++) {
         const struct port *there = &shop->ports[link->other];
@@ -239,7 +230,7 @@ static void wait_until(struct dispatcher *d, uint32_t index, int32_t until)
     const struct port *port = &d->shop.ports[index];
     int32_t slack = latest_start(&d->shop, port, port->load) - d->now;
     wake_at(d, index,
-            max_i32(max_i32(until - d->temper.window / 2, d->now + 1), d->now + slack / 2));
+            max_i32(max_i32(until - d->settings.window / 2, d->now + 1), d->now + slack / 2));
 }
 
 static void follow_path(struct dispatcher *d)
@@ -262,7 +253,7 @@ static void follow_path(struct dispatcher *d)
 /* The more there is to gain, the longer it looks. */
 static bool worth_looking_on(const struct dispatcher *d, uint32_t seen)
 {
-    return d->best.cost - UNDO_COST + d->temper.optimism - d->thrift * (float)seen > 0;
+    return d->best.cost - UNDO_COST + d->settings.optimism - d->least_gain * (float)seen > 0;
 }
 
 /* Of the nodes from `place` on, making more if there are none. False if there can be no more. */
@@ -311,10 +302,10 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     d->wakes = NEW(work, int32_t, d->shop.port_count);
     d->marks = ZEROED(work, uint32_t, d->shop.port_count);
     d->search = 0;
-    d->temper = choose_temper(attempt->seed);
+    d->settings = choose_settings(attempt->seed);
     d->random = attempt->seed;
     d->word_price = attempt->tuning.word_price;
-    d->thrift = 16.0F / (float)attempt->tuning.reach;
+    d->least_gain = 16.0F / (float)attempt->tuning.reach;
     for (uint32_t p = 0; p < d->shop.port_count; p++)
         wake_at(d, p, d->shop.ports[p].free);
     for (struct event event; heap_pop(&d->events, &event);) {
@@ -328,7 +319,7 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
         d->now = event.time;
         /* Paths could undo each other for ever. Without them, every turn finishes a job. */
         if (d->shop.turns.count / 64 > attempt->component->stream_count)
-            d->thrift = INFINITY;
+            d->least_gain = INFINITY;
         serve(d, event.id);
     }
     shop_finish(&d->shop, draft);

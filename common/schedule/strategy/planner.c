@@ -5,12 +5,7 @@
 
 #include "common/base/random.h"
 
-enum {
-    LAST_STATION = 8,
-    STEP_COST = 2,        /* in a sweep, cycles for each station between two sources, */
-    FIRST_STEP_COST = 64, /* and between the chip's edge and the first */
-    FIRST_CHOICE_NOISE = 64,
-};
+enum { LAST_STATION = 8 };
 
 /* A sender's place along the chip, as far as its routes go. */
 static int station_of(const struct planner *planner, const struct stream *stream)

@@ -80,10 +80,7 @@ bool planner_accept(struct planner *planner, struct offer offer, int32_t most);
 static inline struct piece planner_piece(const struct planner *planner, uint32_t stream)
 {
     struct sent sent = planner->sent[stream];
-    struct piece piece = planner->streams[stream].pieces[sent.pieces];
-    piece.offset = (uint16_t)(piece.offset + sent.words);
-    piece.words = (uint16_t)(piece.words - sent.words);
-    return piece;
+    return piece_after(planner->streams[stream].pieces[sent.pieces], sent.words);
 }
 
 #endif

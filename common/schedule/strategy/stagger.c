@@ -12,17 +12,7 @@
 
 enum stagger_stage { STAGE_EARLY, STAGE_MAIN, STAGE_LATE, STAGES };
 
-enum {
-    SLICES = 256, /* in the target horizon */
-    SHORTEST_SLICE = 32,
-};
-
-/* How much a source counts against a main piece, in cycles. */
-enum {
-    DISLIKE_UNHURRIED = 256, /* it will never be blocked again */
-    DISLIKE_SENDING = 512,   /* it would have to break off a staggered multicast */
-    DISLIKE_BLOCKED = 1 << 20,
-};
+enum { DISLIKE_BLOCKED = 1 << 20 }; /* more than any other cost */
 
 struct tile_state {
     uint32_t clusters_left[STAGES]; /* that it receives from */

@@ -53,11 +53,9 @@ struct strategy {
     void (*run)(struct work *work, const struct attempt *attempt, struct draft *draft);
 };
 
-extern const struct strategy strategy_list;      /* any component */
-extern const struct strategy strategy_families;  /* any without dependencies */
-extern const struct strategy strategy_stagger;   /* likewise; it may give up */
-extern const struct strategy strategy_mixed;     /* both kinds, without dependencies */
-extern const struct strategy strategy_open_shop; /* unicasts without dependencies */
+#define STRATEGY(id) extern const struct strategy strategy_##id;
+#include "common/schedule/strategy/strategies.def"
+#undef STRATEGY
 
 static inline void draft_add(struct work *work, struct draft *draft, uint32_t stream, int32_t items)
 {
