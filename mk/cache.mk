@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit/released: $(BUILD)/libdaemon.a
