@@ -2,8 +2,10 @@
  * What a job asks of a cache. A job looks for, in this order:
  *
  *     the whole file -> a record of its problems and estimates; nothing is sent or parsed
- *     a problem      -> its solution, and the table that this names; both are trusted
- *     a shape        -> a plan, here and then on the farm; it is loaded, encoded and verified
+ *     a problem      -> its solution, and the table that this names
+ *     a shape        -> a plan, here and then on the farm; it is checked, encoded and verified
+ *
+ * The first two are trusted, so each user has their own (key.h), tables included.
  *
  * Workers make every call, several at once and with no lock held. A call may wait for the disk or
  * briefly for the network. A cache that fails answers with a miss, never with an error.
@@ -67,7 +69,6 @@ struct job_cache {
 
     bool (*find_file)(void *context, const struct cache_key *key, struct cache_bytes *record);
     bool (*find_problem)(void *context, const struct cache_key *key, struct solution *solution);
-    struct row_table *(*find_table)(void *context, struct hash table);
     struct row_table *(*find_rows)(void *context, const struct cache_key *problem,
                                    struct hash table); /* among that problem's user's */
     bool (*find_plan)(void *context, const struct cache_key *key, struct cache_bytes *plan);
@@ -91,12 +92,5 @@ struct job_cache {
     void (*farm_finish)(void *context, struct farm_request *request,
                         const struct cache_bytes *plan);
 };
-
-static inline struct row_table *cache_find_table(const struct job_cache *cache,
-                                                 const struct cache_key *problem, struct hash table)
-{
-    return cache->find_rows ? cache->find_rows(cache->context, problem, table)
-                            : cache->find_table(cache->context, table);
-}
 
 #endif

@@ -46,7 +46,7 @@ static bool find_entry(struct job *job, const struct file_entry *entry, struct p
         return false;
     if (!job->options.want_tables)
         return true;
-    result->table = cache_find_table(cache, &key, result->figures.solution.table);
+    result->table = cache->find_rows(cache->context, &key, result->figures.solution.table);
     if (!result->table)
         return false;
     job_lock(job);

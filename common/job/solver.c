@@ -43,7 +43,7 @@ bool solver_find_table(const struct solver_input *problem, uint64_t spent_ns, st
     struct cache_key key = problem_key(problem->hash, &problem->options, problem->user);
     struct solution solution;
     if (cache->find_problem(cache->context, &key, &solution))
-        answer->table = cache_find_table(cache, &key, solution.table);
+        answer->table = cache->find_rows(cache->context, &key, solution.table);
     if (!answer->table)
         return true;
     answer->figures.solution = solution;

@@ -117,8 +117,51 @@ def under_load(bench: Bench) -> Iterator[Line]:
         f"{1000 * (time.perf_counter() - start):.0f} ms"
 
 
+def behind_searches(bench: Bench) -> Iterator[Line]:
+    daemon = Daemon(bench, "busy")
+    small = bench.arguments.small or bench.generate("small.json", "mlp", "--tiles", "256")
+    known, rounds = bench.generate("known.json", "mlp", "--tiles", "256", "--seed", "99"), []
+    files = [bench.generate(f"long{seed}.json", "vit", "--seed", str(seed))
+             for seed in range(daemon.status()["workers"] + 2)]
+    daemon.run("submit", known)
+    alone_ms = daemon.run("submit", small, "--no-cache")[0]
+    with ExitStack() as clients:
+        for file in files:
+            client = clients.enter_context(daemon.start("submit", file, "--effort", "max"))
+            clients.callback(client.kill)
+        wait_until(lambda: [job["allRead"] for job in daemon.status()["running"]]
+                   == [True] * len(files))
+        for _ in bench.runs:
+            rounds.append([daemon.run("submit", known)[0],
+                           daemon.run("submit", small, "--no-cache")[0]])
+        status = daemon.status()
+        assert status["busyWorkers"] == status["workers"]
+    hit_ms, small_ms = (max(times) for times in zip(*rounds))
+    yield "every worker on `max` jobs: the slowest hit", f"{hit_ms:.1f} ms"
+    yield "likewise: the small job at its slowest, and alone", \
+        f"{small_ms:.0f} ms, {alone_ms:.0f} ms"
+
+
+def in_a_crowd(bench: Bench) -> Iterator[Line]:
+    """Without the cache, so that each of the equal jobs does all its own work."""
+    job = ["submit", bench.model(), "--no-cache", "--effort", "fast", "-o", os.devnull]
+    daemon, peak, counted = Daemon(bench, "crowd", "--memory-budget", "64M"), 0.0, 0
+    with ExitStack() as stack:
+        clients = [stack.enter_context(daemon.start(*job)) for _ in range(40)]
+        while any(client.poll() is None for client in clients):
+            counted = max(counted, daemon.status()["memoryBytes"])
+            for _ in range(20):
+                peak = max(peak, daemon.anonymous_mib())
+                time.sleep(0.005)
+    assert all(client.returncode == 0 for client in clients)
+    yield "the model 40 times at once, with a budget of 64 MiB: peak counted, peak anonymous", \
+        f"{counted / 2**20:.0f} MiB, {peak:.0f} MiB"
+
+
 def alone(bench: Bench) -> Iterator[Line]:
     yield from under_load(bench)
+    yield from behind_searches(bench)
+    yield from in_a_crowd(bench)
     daemon, model, rounds = Daemon(bench, "repeat"), bench.model(), []
     for _ in bench.runs:
         daemon.run("flush")
@@ -193,6 +236,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--model", help="a snapshot in place of `generate vit`")
+    parser.add_argument("--small", help="a snapshot in place of an MLP on 256 tiles")
     parser.add_argument("--large", help="a snapshot in place of one of 1,200,000 transfers")
     arguments = parser.parse_args()
     print(f"| {arguments.subject} | |\n|---|---|")

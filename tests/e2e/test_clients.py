@@ -1,12 +1,14 @@
 """Clients that vanish, stall, crowd in or break the protocol, and the limits that they meet."""
 import contextlib
+import itertools
 import json
 import resource
 import signal
 import socket
+import subprocess
 import sys
 
-from harness import ROOT, TestCase, column, fields, fingerprints, snapshot, wait_until
+from harness import ROOT, TestCase, column, fields, fingerprints, moved, snapshot, wait_until
 from wire import HEADER, Wire, frame
 
 ENDLESS = ["--iterations", "100000"]
@@ -32,25 +34,54 @@ class Sharing(TestCase):
             daemon.wait_for("busyWorkers", 0)
             daemon.wait_for("memoryBytes", 0)
 
+    def leave_during_a_shared_search(self, daemon, file):
+        """Whether the first of two clients did leave while both waited for one search."""
+        def settled(status):
+            return status["queue"] == 0 and all(job["allRead"] for job in status["running"])
+
+        wires, before = [Wire(daemon), Wire(daemon)], daemon.status()
+        for wire in wires:
+            wire.submit(file.read_bytes(), effort="max")
+            wait_until(lambda: settled(daemon.status()))
+        wires[0].close()
+        after = wait_until(lambda: (status := daemon.status())["jobs"] < 2 and status)
+        *_, result, end = wires[1].reply()
+        self.assertEqual(end["type"], "done")
+        return result, after["jobsCancelled"] > before["jobsCancelled"] and any(
+            job["phasesDone"] == 0 for job in after["running"])
+
     def test_a_phase_goes_on_for_the_job_that_still_wants_it(self):
-        daemon = self.daemon()
-        file = self.generate("mlp", "--tiles", "384")
-        first, second = Wire(daemon), Wire(daemon)
-        first.submit(file.read_bytes())
-        second.submit(file.read_bytes())
-        wait_until(lambda: all(job["phasesRead"] for job in daemon.status()["running"]))
-        first.close()
-        self.assertEqual([table[16:] for table in second.results()[0]],
-                         fingerprints(self.local(file)))
+        daemon = self.daemon("--workers", "2")
+        for doublings in itertools.count():  # until the search outlasts the first client
+            file = self.write("a.json", snapshot([1], count=4000 << doublings, tiles=256))
+            result, in_time = self.leave_during_a_shared_search(daemon, file)
+            if in_time and result["reuse"] == "table":
+                break
+            self.assertLess(doublings, 6)
+        self.assertEqual([result["tableHash"][16:]],
+                         fingerprints(self.local(file, "--effort", "max")))
 
     def test_a_small_job_does_not_wait_for_a_large_ones_queue(self):
         daemon = self.daemon("--workers", "1")
         large = self.write("large.json", snapshot(range(100, 400), count=30))
-        daemon.spawn("submit", large, "--iterations", "2000")
-        wait_until(lambda: daemon.status()["queue"] > 0)
-        daemon.submit(self.write("small.json", snapshot()))
+        client = daemon.spawn("submit", large, "--iterations", "2000")
+        wait_until(lambda: any(job["allRead"] for job in daemon.status()["running"]))
+        # A timed job may not use the reserves, so it has to get its share of the one worker.
+        daemon.submit(self.write("small.json", snapshot()), "--iterations", "1")
         self.assertLess(daemon.status()["running"][0]["phasesDone"], 150)
-        self.children[-1].kill()
+        client.kill()
+
+    def test_hits_and_small_jobs_end_while_every_worker_is_taken(self):
+        daemon, file = self.daemon("--workers", "1"), self.write("a.json", snapshot())
+        daemon.submit(file)
+        client = daemon.spawn("submit", self.generate("mlp", "--tiles", "128"), *ENDLESS)
+        wait_until(lambda: any(job["phasesRead"] for job in daemon.status()["running"]))
+        for content, reuse in [(snapshot(), "table"), (moved(snapshot(), 64), "plan"),
+                               (snapshot([3, 4]), "none")]:
+            report = daemon.submit(self.write("a.json", content))
+            self.assertEqual(column(report, "reuse"), [reuse] * 2)
+        self.assertEqual(daemon.status()["running"][0]["phasesDone"], 0)
+        client.kill()
 
     def test_clients_at_once_compute_each_phase_once(self):
         daemon, file = self.daemon(), self.write("a.json", snapshot([1, 2, 3], count=1000))
@@ -71,6 +102,25 @@ class Sharing(TestCase):
         self.assertGreater(daemon.status()["pauses"], 0)
         self.finish(stalled, rest=rest)
 
+    def test_compressed_input_waits_within_the_budget(self):
+        budget = 4 << 20
+        daemon = self.daemon("--workers", "1", "--memory-budget", str(budget))
+        oldest = daemon.spawn("submit", self.write("a.json", snapshot()), *ENDLESS)
+        wait_until(lambda: any(job["phasesRead"] for job in daemon.status()["running"]))
+        broadcast = {"source": 0, "source_addresses": [0x50000], "words": 1, "destinations": [
+            {"tile": tile, "address": 0x80000} for tile in range(1, 1472)]}
+        phase = json.dumps([broadcast] * 20)
+        packer = self.spawn("zstd", "-q", "-o", "packed", stdin=subprocess.PIPE)
+        packer.stdin.write('{"schema_version": 3, "tile_count": 1472, "phases": [')
+        for number in range(100):
+            packer.stdin.write(f'{"," * (number > 0)}{{"phase": {number}, "transfers": {phase}}}')
+        self.finish(packer, rest="]}")
+        wire = Wire(daemon)
+        wire.submit((self.folder / "packed").read_bytes(), wantPhases=True)  # so it keeps 17 MB
+        daemon.wait_for("pausedJobs", 1)
+        self.assertLess(daemon.status()["memoryBytes"], 2 * budget)
+        oldest.kill()
+
 
 class Stalls(TestCase):
     def test_a_client_that_stops_sending_is_timed_out(self):
@@ -82,12 +132,22 @@ class Stalls(TestCase):
         self.assertIsNone(wire.receive())
         self.assertEqual(daemon.status()["connectionsTimedOut"], 1)
 
-    def test_a_client_that_never_reads_delays_nobody_and_is_timed_out(self):
-        daemon = self.daemon("--client-timeout", "2s", "--memory-budget", "64K")
-        Wire(daemon).submit(self.generate("hot-sender", "--transfers", "60000").read_bytes(),
-                            wantTables=True)
+    def never_read(self, daemon):
+        data = self.generate("hot-sender", "--transfers", "60000").read_bytes()
+        Wire(daemon).submit(data, wantTables=True)
         daemon.wait_for("jobsPassed", 1)
-        daemon.submit(self.write("a.json", snapshot()))
+
+    def test_a_client_that_never_reads_delays_nobody(self):
+        daemon = self.daemon("--client-timeout", "1h", "--memory-budget", "64K")
+        self.never_read(daemon)
+        daemon.submit(self.write("a.json", snapshot(count=3000)))
+        status = daemon.status()
+        self.assertTrue(status["running"][0]["replying"])
+        self.assertGreater(status["memoryBytes"], status["memoryBudget"])
+
+    def test_a_client_that_never_reads_is_timed_out(self):
+        daemon = self.daemon("--client-timeout", "1s")
+        self.never_read(daemon)
         daemon.wait_for("connectionsTimedOut", 1)
         daemon.wait_for("memoryBytes", 0)
 
