@@ -11,6 +11,17 @@ const char *paths_from_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+const char *paths_named_socket(const char *given)
+{
+    return given ? given : paths_from_environment("XSCHED_SOCKET");
+}
+
+const char *paths_temporary_folder(void)
+{
+    const char *named = paths_from_environment("TMPDIR");
+    return named ? named : "/tmp";
+}
+
 /* The XDG specification says to ignore a relative path. */
 static bool below(char path[PATH_MAX], const char *variable, const char *rest)
 {

@@ -10,6 +10,11 @@
 /* The variable's value, or NULL if it is unset or empty. */
 const char *paths_from_environment(const char *name);
 
+/* The socket that the user named: `given`, which may be NULL, or $XSCHED_SOCKET, or NULL. */
+const char *paths_named_socket(const char *given);
+
+const char *paths_temporary_folder(void);
+
 /* Each is false if the environment names no folder to put it in. */
 bool paths_default_config(char path[PATH_MAX]);
 bool paths_default_cache(char path[PATH_MAX]);

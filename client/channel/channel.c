@@ -78,11 +78,14 @@ bool channel_feed_phase(struct channel *channel, uint32_t id, struct phase *phas
 bool channel_await_input(struct channel *channel, int fd, struct error *error)
 {
     struct pollfd input = {fd, POLLIN, 0};
-    while (TEMP_FAILURE_RETRY(poll(&input, 1, TICK_MS)) == 0)
-        if (channel->connection ? !connection_check(channel->connection, error)
-                                : look(channel, error) == JOB_FAILED)
-            return false;
-    return true;
+    bool going = true;
+    while (going && TEMP_FAILURE_RETRY(poll(&input, 1, TICK_MS)) == 0) {
+        if (channel->connection)
+            going = connection_keep_alive(channel->connection, error);
+        else
+            going = look(channel, error) != JOB_FAILED;
+    }
+    return going;
 }
 
 struct job_outcome *channel_finish(struct channel *channel, struct error *error)

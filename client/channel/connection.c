@@ -87,6 +87,7 @@ static bool take_message(struct connection *connection, const struct frame *fram
     if (message && failed) {
         message_to_error(message, error);
         connection->lost = json_is_true(json_object_get(message, "closing"));
+        connection->at_fault |= error->kind == ERROR_MEMORY || error->kind == ERROR_SYSTEM;
     } else if (!message_is(message, "progress")) {
         *reply = json_incref(message);
     } else if (connection->options.progress && progress_from_message(message, &progress, error)) {
@@ -97,7 +98,7 @@ static bool take_message(struct connection *connection, const struct frame *fram
 }
 
 /* While we send, the daemon may only report progress or refuse. */
-bool connection_check(struct connection *connection, struct error *error)
+static bool check_replies(struct connection *connection, struct error *error)
 {
     if (!read_some(connection, error))
         return false;
@@ -120,14 +121,14 @@ static bool send_all(struct connection *connection, const uint8_t *bytes, size_t
 {
     while (size) {
         int events = await(connection, POLLIN | POLLOUT, error);
-        if (!events || ((events & ~POLLOUT) && !connection_check(connection, error)))
+        if (!events || ((events & ~POLLOUT) && !check_replies(connection, error)))
             return false;
         ssize_t sent = send(connection->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
         if (sent >= 0) {
             bytes += sent;
             size -= (size_t)sent;
         } else if (errno != EAGAIN && errno != EINTR) { /* its last words may say why */
-            return connection_check(connection, error) &&
+            return check_replies(connection, error) &&
                    lose(connection, "it closed the connection", error);
         }
     }
@@ -141,6 +142,16 @@ bool connection_send(struct connection *connection, json_t *message, struct erro
     bool sent = frame ? send_all(connection, frame, size, error) : error_no_memory(error);
     free(frame);
     return sent;
+}
+
+bool connection_keep_alive(struct connection *connection, struct error *error)
+{
+    struct pollfd output = {connection->fd, POLLOUT, 0};
+    uint8_t header[FRAME_HEADER_SIZE];
+    frame_header(header, FRAME_DATA, 0);
+    if (poll(&output, 1, 0) == 0) /* it has yet to read what it has */
+        return check_replies(connection, error);
+    return send_all(connection, header, sizeof header, error);
 }
 
 bool connection_send_data(struct connection *connection, const void *bytes, size_t size,
@@ -206,7 +217,7 @@ void connection_reset(struct connection *connection)
     if (connection->fd >= 0)
         close(connection->fd);
     connection->fd = -1;
-    connection->lost = false;
+    connection->lost = connection->at_fault = false;
     frame_decoder_free(&connection->decoder);
 }
 
@@ -220,6 +231,23 @@ void connection_close(struct connection *connection)
 bool connection_lost(const struct connection *connection)
 {
     return connection->lost;
+}
+
+bool connection_at_fault(const struct connection *connection)
+{
+    return connection->lost || connection->at_fault;
+}
+
+const char *connection_notice(const struct connection *connection)
+{
+    return connection->notice;
+}
+
+void connection_watch(struct connection *connection, const struct connection_options *options)
+{
+    connection->cancel_fd = options->cancel_fd ? *options->cancel_fd : -1;
+    connection->options.progress = options->progress;
+    connection->options.context = options->context;
 }
 
 bool connection_reusable(const struct connection *connection)

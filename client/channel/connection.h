@@ -11,10 +11,17 @@
 
 struct connection;
 
+/* Whether to start a daemon if no socket is named and none answers, and where xschedd is. */
+enum daemon_start { START_NEVER, START_BESIDE_PROGRAM, START_FROM_PATH };
+
+/* When a silent daemon gets 30 s, and not under 2. XSCHED_TIMEOUT replaces both. */
+enum patience { PATIENCE_ALWAYS, PATIENCE_ONCE_GREETED, PATIENCE_NONE };
+
 /* A zeroed one finds a running daemon, and starts none. */
 struct connection_options {
-    const char *socket;   /* NULL: $XSCHED_SOCKET, or else the user's and then the system's */
-    bool start_daemon;    /* if no socket is named and none answers, run the xschedd beside us */
+    const char *socket; /* NULL: $XSCHED_SOCKET, or else the user's and then the system's */
+    enum daemon_start start;
+    enum patience patience;
     const int *cancel_fd; /* may be NULL. Once it is readable, waits end with ERROR_CANCELLED */
     void (*progress)(void *context, const struct job_progress *progress); /* may be NULL */
     void *context;
@@ -23,11 +30,20 @@ struct connection_options {
 /* NULL means that there is no daemon to work with, and the error says why. */
 struct connection *connection_open(const struct connection_options *options, struct error *error);
 
+/* For the next request: takes `cancel_fd`, `progress` and `context` in place of the first ones. */
+void connection_watch(struct connection *connection, const struct connection_options *options);
+
 /* The daemon cancels a job that is under way. Accepts NULL. */
 void connection_close(struct connection *connection);
 
 /* Whether a failure was the daemon's going away or falling silent, and not the request's fault. */
 bool connection_lost(const struct connection *connection);
+
+/* That, or another failure that need not happen elsewhere, such as its want of memory. */
+bool connection_at_fault(const struct connection *connection);
+
+/* What the user should know about this daemon, in one line; often "". */
+const char *connection_notice(const struct connection *connection);
 
 /* Between requests: false if the daemon has hung up, as it does on idle clients and to stop. */
 bool connection_reusable(const struct connection *connection);
@@ -47,7 +63,10 @@ json_t *connection_expect(struct connection *connection, const char *type, struc
 /* The bytes that a message announced, for the caller to free. */
 void *connection_receive_data(struct connection *connection, size_t size, struct error *error);
 
-/* Calls the progress function, and fails if the daemon has refused the request or gone away. */
-bool connection_check(struct connection *connection, struct error *error);
+/*
+ * During a pause in a snapshot: shows the daemon that we live, calls the progress function, and
+ * fails if the daemon has refused the request or gone away.
+ */
+bool connection_keep_alive(struct connection *connection, struct error *error);
 
 #endif

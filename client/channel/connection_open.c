@@ -58,7 +58,7 @@ static enum connect_result start_and_attempt(struct connection *connection, cons
     int waited_ms = 0;
     for (int pause_ms = 5;; pause_ms = pause_ms < LONGEST_PAUSE_MS ? 2 * pause_ms : pause_ms) {
         struct error cause;
-        enum launch launch = launch_daemon(NULL, &cause);
+        enum launch launch = launch_daemon(connection->options.start, NULL, &cause);
         if (launch == LAUNCH_CONTESTED)
             waited_ms += poll(NULL, 0, pause_ms) ? 0 : pause_ms;
         enum connect_result result = attempt(connection, path, error);
@@ -79,7 +79,7 @@ static enum connect_result attempt_named(struct connection *connection, const ch
 {
     enum connect_result result = attempt(connection, path, error);
     for (int pause_ms = 5;
-         result == ATTEMPT_ABSENT && connection->options.start_daemon && pause_ms < NAMED_GRACE_MS;
+         result == ATTEMPT_ABSENT && connection->options.start && pause_ms < NAMED_GRACE_MS;
          pause_ms *= 2) {
         poll(NULL, 0, pause_ms);
         result = attempt(connection, path, error);
@@ -99,7 +99,7 @@ static enum connect_result attempt_defaults(struct connection *connection, struc
     result = attempt(connection, paths_system_socket(), &cause);
     if (result == ATTEMPT_FAILED)
         *error = cause;
-    if (result == ATTEMPT_ABSENT && connection->options.start_daemon)
+    if (result == ATTEMPT_ABSENT && connection->options.start)
         return start_and_attempt(connection, own, error);
     return result;
 }
@@ -125,7 +125,7 @@ struct connection *connection_open(const struct connection_options *options, str
     connection->fd = -1;
     connection->cancel_fd = options->cancel_fd ? *options->cancel_fd : -1;
     connection->decoder.limit = MAX_REPLY_FRAME;
-    const char *named = options->socket ? options->socket : paths_from_environment("XSCHED_SOCKET");
+    const char *named = paths_named_socket(options->socket);
     if (read_timeout(&connection->timeout_s, error) &&
         (named ? attempt_named(connection, named, error) : attempt_defaults(connection, error)) ==
             ATTEMPT_CONNECTED)

@@ -9,7 +9,8 @@
 struct connection {
     struct connection_options options;
     int fd, cancel_fd, timeout_s;
-    bool lost;
+    bool lost, at_fault;
+    char notice[512];
     long daemon_pid;
     struct frame_decoder decoder;
     char socket[PATH_MAX];

@@ -56,7 +56,7 @@ static bool spawn(char *const *arguments, int errors, pid_t *child, struct error
         return error_no_memory(error);
     errno = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     if (!errno)
-        errno = posix_spawn(child, arguments[0], &actions, NULL, arguments, environ);
+        errno = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
     bool spawned = !errno || error_set(error, ERROR_SYSTEM, "%s: %m", arguments[0]);
     posix_spawn_file_actions_destroy(&actions);
     return spawned;
@@ -83,12 +83,12 @@ static enum launch await_launch(pid_t child)
     return WEXITSTATUS(status) ? LAUNCH_FAILED : LAUNCH_READY;
 }
 
-enum launch launch_daemon(const char *socket, struct error *error)
+enum launch launch_daemon(enum daemon_start start, const char *socket, struct error *error)
 {
-    char program[PATH_MAX];
+    char program[PATH_MAX] = "xschedd";
     char *arguments[] = {program, "--detach", socket ? "--socket" : NULL, (char *)socket, NULL};
     int ends[2];
-    if (!find_program(program, error) ||
+    if ((start == START_BESIDE_PROGRAM && !find_program(program, error)) ||
         (pipe2(ends, O_CLOEXEC) && !error_set(error, ERROR_SYSTEM, "pipe: %m")))
         return LAUNCH_FAILED;
     pid_t child = 0;

@@ -2,6 +2,7 @@
 #ifndef XSCHED_CLIENT_CHANNEL_DISCOVERY_H
 #define XSCHED_CLIENT_CHANNEL_DISCOVERY_H
 
+#include "client/channel/connection.h"
 #include "proto/paths.h"
 
 /* Where an xschedd with no flags would listen; "" if the environment gives it no place. */
@@ -14,6 +15,6 @@ enum launch {
 };
 
 /* Runs the xschedd that lies beside this program, in the background. `socket` may be NULL. */
-enum launch launch_daemon(const char *socket, struct error *error);
+enum launch launch_daemon(enum daemon_start start, const char *socket, struct error *error);
 
 #endif

@@ -89,14 +89,14 @@ static bool receive_events(struct connection *connection, struct job_outcome *ou
 static bool fill_outcome(struct connection *connection, const json_t *result,
                          struct job_outcome *outcome, struct error *error)
 {
-    struct job_figures figures = {0};
-    if (!fields_read(result, job_figure_fields, &figures, error))
-        return false;
-    outcome->phases = calloc((size_t)figures.phase_count + 1, sizeof *outcome->phases);
-    if (!outcome->phases)
-        return error_no_memory(error);
-    outcome->figures = figures;
-    for (uint32_t i = 0; i < figures.phase_count; i++)
+    bool valid = result_from_message(result, outcome, error);
+    if (valid)
+        outcome->phases = calloc((size_t)outcome->figures.phase_count + 1, sizeof *outcome->phases);
+    if (!outcome->phases) {
+        outcome->figures.phase_count = 0;
+        return valid && error_no_memory(error);
+    }
+    for (uint32_t i = 0; i < outcome->figures.phase_count; i++)
         if (!receive_phase_result(connection, &outcome->phases[i], error))
             return false;
     return receive_events(connection, outcome, error);

@@ -141,16 +141,16 @@ int flag_choice(const struct invocation *call, const char *const *names)
         if (strcmp(names[i], call->value) == 0)
             return i;
         size_t used = strlen(list);
-        const char *joint = i == 0 ? "" : names[i + 1] ? ", " : " or ";
-        snprintf(list + used, sizeof list - used, "%s%s", joint, names[i]);
+        const char *joint = names[i + 1] ? ", " : " or ";
+        snprintf(list + used, sizeof list - used, "%s%s", i ? joint : "", names[i]);
     }
     usage_error(call, "--%s needs %s, not '%s'", call->flag->name, list, call->value);
 }
 
 /* Messages quote names from the user, which must not break the line or drive the terminal. */
-static void print_message(const char *message)
+void command_warn(const char *message)
 {
-    char line[sizeof(struct error)];
+    char line[2 * sizeof(struct error)];
     snprintf(line, sizeof line, "%s", message);
     for (char *c = line; *c; c++)
         if (iscntrl((unsigned char)*c))
@@ -165,7 +165,7 @@ void usage_error(const struct invocation *call, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
-    print_message(error.message);
+    command_warn(error.message);
     fprintf(stderr, "Try 'xschedctl %s%s--help'.\n", call->command ? call->command->name : "",
             call->command ? " " : "");
     exit(EXIT_USAGE);
@@ -173,6 +173,6 @@ void usage_error(const struct invocation *call, const char *format, ...)
 
 enum exit_status command_fail(const struct error *error)
 {
-    print_message(error->message);
+    command_warn(error->message);
     return EXIT_FAILED;
 }

@@ -63,7 +63,8 @@ int flag_choice(const struct invocation *call, const char *const *names /* ends 
 _Noreturn void usage_error(const struct invocation *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Prints "xschedctl: MESSAGE" as one line on stderr, and returns EXIT_FAILED. */
+/* Both print "xschedctl: MESSAGE" as one line on stderr. The second returns EXIT_FAILED. */
+void command_warn(const char *message);
 enum exit_status command_fail(const struct error *error);
 
 #endif

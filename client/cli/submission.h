@@ -2,15 +2,15 @@
 #ifndef XSCHED_CLIENT_CLI_SUBMISSION_H
 #define XSCHED_CLIENT_CLI_SUBMISSION_H
 
+#include "client/channel/session.h"
 #include "client/cli/command.h"
-#include "common/job/options.h"
-#include "common/job/outcome.h"
 
 struct submission {
     struct job_options options;
     bool local, fallback_local;
     uint32_t workers;
-    const char **labels; /* each KEY=VALUE */
+    uint64_t max_table_bytes; /* 0 for no limit */
+    const char **labels;      /* each KEY=VALUE */
     uint32_t label_count;
 
     bool effort_given, objective_given; /* these beat the flags that only imply a value */
@@ -29,6 +29,10 @@ void submission_take_flag(struct submission *submission, const struct invocation
 
 /* Exits if the flags do not go together. submission_run() calls it. */
 void submission_check(const struct submission *submission, const struct invocation *call);
+
+/* Where the flags say that jobs run, for a command that has many. NULL when out of memory. */
+struct session *submission_session(const struct submission *submission,
+                                   const struct invocation *call);
 
 /* `path` may be "-". Shows progress on a terminal, and prints its own errors. */
 enum exit_status submission_run(const struct submission *submission, const struct invocation *call,

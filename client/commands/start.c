@@ -12,8 +12,8 @@ static struct connection *reach_named(const char *socket, struct error *error)
     if (connection)
         return connection;
     struct error cause;
-    enum launch launch = launch_daemon(socket, &cause);
-    options.start_daemon = true; /* allows a rival a moment to listen */
+    enum launch launch = launch_daemon(START_BESIDE_PROGRAM, socket, &cause);
+    options.start = START_BESIDE_PROGRAM; /* allows a rival a moment to listen */
     connection = connection_open(&options, error);
     if (!connection && launch != LAUNCH_READY)
         error_set(error, ERROR_SYSTEM, "cannot start a daemon: %s", cause.message);
@@ -26,8 +26,9 @@ static enum exit_status run(struct invocation *call)
     struct error error;
     const char *named = call->socket ? call->socket : paths_from_environment("XSCHED_SOCKET");
     struct connection *connection =
-        named ? reach_named(named, &error)
-              : connection_open(&(struct connection_options){.start_daemon = true}, &error);
+        named
+            ? reach_named(named, &error)
+            : connection_open(&(struct connection_options){.start = START_BESIDE_PROGRAM}, &error);
     if (!connection) {
         command_fail(&error);
         return EXIT_NO_DAEMON;

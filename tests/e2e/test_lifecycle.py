@@ -188,7 +188,7 @@ class OnDemand(TestCase):
 
     def test_a_daemon_that_cannot_start_says_why_through_the_client(self):
         self.write("config/xsched/xschedd.conf", "\nworkers = many")
-        self.assertIn("xschedd.conf:2: workers", self.ctl("submit", self.file, status=3).stderr)
+        self.assertIn("xschedd.conf:2: workers", self.ctl("submit", self.file).stderr)
 
 
 class Systemd(TestCase):

@@ -1,0 +1,191 @@
+#include "client/channel/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "proto/frame.h"
+#include "proto/paths.h"
+
+enum { HASH_BUFFER_SIZE = 128 << 10 }; /* stays in the processor's cache between copy and hash */
+
+static bool fail(struct error *error)
+{
+    return error_set(error, ERROR_SYSTEM, "%m");
+}
+
+bool input_open(struct input *input, const char *path, struct error *error)
+{
+    *input = (struct input){.copy = -1};
+    input->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                       : open(path, O_RDONLY | O_CLOEXEC);
+    if (input->fd < 0 || fstat(input->fd, &input->opened) != 0)
+        return fail(error);
+    if (S_ISDIR(input->opened.st_mode))
+        return error_set(error, ERROR_SYSTEM, "%s", strerror(EISDIR));
+    input->regular = S_ISREG(input->opened.st_mode);
+    if (input->regular)
+        input->start = lseek(input->fd, 0, SEEK_CUR);
+    if (input->regular && input->opened.st_size > input->start)
+        input->size = (uint64_t)(input->opened.st_size - input->start);
+    return true;
+}
+
+void input_close(struct input *input)
+{
+    if (input->fd >= 0)
+        close(input->fd);
+    if (input->copy >= 0)
+        close(input->copy);
+}
+
+static XXH3_state_t *begin_hash(void)
+{
+    XXH3_state_t *state = XXH3_createState();
+    if (state)
+        XXH3_128bits_reset(state);
+    return state;
+}
+
+static struct hash end_hash(XXH3_state_t *state)
+{
+    XXH128_hash_t digest = XXH3_128bits_digest(state);
+    XXH3_freeState(state);
+    return (struct hash){digest.low64, digest.high64};
+}
+
+bool input_hash(const struct input *input, struct hash *hash, struct error *error)
+{
+    XXH3_state_t *state = begin_hash();
+    if (!state)
+        return error_no_memory(error);
+    char buffer[HASH_BUFFER_SIZE];
+    ssize_t size;
+    for (off_t at = input->start; (size = pread(input->fd, buffer, sizeof buffer, at)) > 0;
+         at += size)
+        XXH3_128bits_update(state, buffer, (size_t)size);
+    bool done = size == 0 || fail(error);
+    *hash = end_hash(state);
+    return done;
+}
+
+static int open_copy(void)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/xsched-XXXXXX", paths_temporary_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static bool append_to_copy(struct input *input, const char *bytes, size_t size)
+{
+    struct rlimit limit;
+    input->copied += size;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && input->copied > limit.rlim_cur) {
+        errno = EFBIG; /* the write would raise SIGXFSZ */
+        return false;
+    }
+    if (input->copy < 0)
+        input->copy = open_copy();
+    errno = input->copy < 0 ? errno : ENOSPC; /* which a short write leaves unsaid */
+    return input->copy >= 0 && write(input->copy, bytes, size) == (ssize_t)size;
+}
+
+/* The copy is seldom read, so a failure to make it counts only then. */
+static void keep_copy(struct input *input, const char *bytes, size_t size)
+{
+    if (!input->read_again || input->copy_errno || append_to_copy(input, bytes, size))
+        return;
+    input->copy_errno = errno;
+    if (input->copy >= 0)
+        close(input->copy);
+    input->copy = -1;
+}
+
+/* Reads `fd`, which is the input's or its copy's, to the end. `hash` may be NULL. */
+static bool feed_rest(struct input *input, int fd, XXH3_state_t *hash, struct channel *channel,
+                      struct error *error)
+{
+    bool piped = fd == input->fd && !input->regular;
+    for (;;) {
+        if (piped && !channel_await_input(channel, fd, error))
+            return false;
+        char *bytes = malloc(FRAME_DATA_SIZE);
+        if (!bytes)
+            return error_no_memory(error);
+        ssize_t size = TEMP_FAILURE_RETRY(read(fd, bytes, FRAME_DATA_SIZE));
+        if (size <= 0) {
+            bool ended = size == 0 || fail(error);
+            free(bytes);
+            return ended;
+        }
+        if (piped)
+            keep_copy(input, bytes, (size_t)size);
+        if (hash)
+            XXH3_128bits_update(hash, bytes, (size_t)size);
+        /* A pipe may give a few bytes at a time, and a job counts only what it is told of. */
+        char *fitted = size < FRAME_DATA_SIZE / 8 ? realloc(bytes, (size_t)size) : NULL;
+        if (!channel_feed(channel, fitted ? fitted : bytes, (size_t)size, error))
+            return false;
+    }
+}
+
+static bool feed_file(struct input *input, struct channel *channel, struct error *error)
+{
+    if (lseek(input->fd, input->start, SEEK_SET) < 0)
+        return fail(error);
+    XXH3_state_t *hash = begin_hash();
+    if (!hash)
+        return error_no_memory(error);
+    input->fed_whole = feed_rest(input, input->fd, hash, channel, error);
+    input->fed = end_hash(hash);
+    return input->fed_whole;
+}
+
+static bool feed_copy(struct input *input, struct channel *channel, struct error *error)
+{
+    if (input->copy_errno)
+        return error_set(error, ERROR_SYSTEM, "cannot read it again, for want of a copy in %s: %s",
+                         paths_temporary_folder(), strerror(input->copy_errno));
+    if (input->copy < 0)
+        return true;
+    if (lseek(input->copy, 0, SEEK_SET) < 0)
+        return fail(error);
+    return feed_rest(input, input->copy, NULL, channel, error);
+}
+
+bool input_feed(struct input *input, struct channel *channel, struct error *error)
+{
+    if (input->regular)
+        return feed_file(input, channel, error);
+    return feed_copy(input, channel, error) && feed_rest(input, input->fd, NULL, channel, error);
+}
+
+static bool was_written(const struct input *input)
+{
+    struct stat now;
+    return fstat(input->fd, &now) == 0 &&
+           (now.st_size != input->opened.st_size ||
+            memcmp(&now.st_mtim, &input->opened.st_mtim, sizeof now.st_mtim) != 0);
+}
+
+/* Times are coarse, and a write through a mapping leaves them alone, so rows rest on the bytes. */
+bool input_check_unchanged(const struct input *input, struct error *error)
+{
+    if (!input->regular)
+        return true;
+    struct hash now = {0};
+    if (input->fed_whole && !input_hash(input, &now, error))
+        return false;
+    bool changed = input->fed_whole ? !hash_equal(now, input->fed) : was_written(input);
+    return !changed || error_set(error, ERROR_INPUT,
+                                 "the file changed while it was being read; submit it again once "
+                                 "it is written");
+}
