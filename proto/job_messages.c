@@ -13,15 +13,6 @@ const struct field progress_fields[] = {
     {0},
 };
 
-const struct field job_figure_fields[] = {
-    FIELD("tiles", struct job_figures, tile_count),
-    FIELD("phases", struct job_figures, phase_count),
-    FIELD("estimatedMaximumTableBytes", struct job_figures, estimated_table_bytes),
-    FIELD("unsharedMaximumTableBytes", struct job_figures, unshared_table_bytes),
-    FIELD("maximumTableBytes", struct job_figures, table_bytes),
-    {0},
-};
-
 json_t *options_to_json(const struct job_options *options)
 {
     struct job_options defaults = job_default_options();

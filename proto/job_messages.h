@@ -21,8 +21,6 @@ extern const struct field progress_fields[];
 bool progress_from_message(const json_t *message, struct job_progress *progress,
                            struct error *error);
 
-extern const struct field job_figure_fields[];
-
 /* The outcome's figures and its notice. */
 json_t *result_to_message(const struct job_outcome *outcome);
 bool result_from_message(const json_t *message, struct job_outcome *outcome, struct error *error);

@@ -8,6 +8,7 @@
 
 enum {
     FLAG_PHASE = FLAG_SUBMISSION,
+    FLAG_MAX_TABLE_BYTES,
     FLAG_LABEL,
     FLAG_LOCAL,
     FLAG_FALLBACK_LOCAL,
@@ -29,9 +30,11 @@ const struct flag submission_flags[] = {
 #include "common/schedule/options.def"
 
 #include "common/job/options.def"
+    {FLAG_MAX_TABLE_BYTES, "max-table-bytes", "N",
+     "the fewest cycles with all rows of a tile in N"},
     {FLAG_LABEL, "label", "KEY=VALUE", "tag the job for `status --by`; may be repeated"},
     {FLAG_LOCAL, "local", NULL, "run in this process, with no daemon and no cache"},
-    {FLAG_FALLBACK_LOCAL, "fallback-local", NULL, "run here if the daemon is absent or is lost"},
+    {FLAG_FALLBACK_LOCAL, "fallback-local", NULL, "run here even if a named socket fails"},
     {FLAG_WORKERS, "workers", "N", "threads of a local run; by default one a core"},
     {FLAG_PRIORITY, "priority", "NAME", "ipu-stack's; all but automatic mean --effort fast"},
     {FLAG_STREAM_WORDS, "stream-words", "N", "ipu-stack's; means --objective size"},
@@ -128,6 +131,9 @@ void submission_take_flag(struct submission *submission, const struct invocation
     switch (id) {
     case FLAG_PHASE:
         add_phase(submission, flag_count(call, 0, UINT32_MAX));
+        break;
+    case FLAG_MAX_TABLE_BYTES:
+        submission->max_table_bytes = flag_count(call, 1, UINT32_MAX);
         break;
     case FLAG_LABEL:
         add_label(submission, call);

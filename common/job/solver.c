@@ -82,8 +82,8 @@ static enum solver_step refuse_plan(struct solver *solver, struct error *error)
 {
     const struct job_cache *cache = solver->problem.cache;
     const struct phase_figures *figures = &solver->answer.figures;
-    if (figures->reuse == REUSE_NONE || error->kind == ERROR_CANCELLED ||
-        error->kind == ERROR_MEMORY)
+    bool borrowed = cache && figures->reuse == REUSE_PLAN;
+    if (!borrowed || error->kind == ERROR_CANCELLED || error->kind == ERROR_MEMORY)
         return STEP_FAILED;
     debug_log("job: phase %u cannot use a borrowed plan: %s", solver->problem.id, error->message);
     bool remote = figures->origin == ORIGIN_REMOTE;
@@ -115,7 +115,7 @@ static enum solver_step borrow_plan(struct solver *solver, struct cache_bytes *b
 static bool find_local_plan(const struct solver *solver, struct cache_bytes *plan)
 {
     const struct job_cache *cache = solver->problem.cache;
-    return cache && !solver->local_plan_rejected &&
+    return !solver->local_plan_rejected &&
            cache->find_plan(cache->context, &solver->farm.shape, plan);
 }
 
@@ -160,7 +160,7 @@ static enum solver_step search(struct solver *solver, const struct runner *runne
                                struct error *error)
 {
     struct cache_bytes plan;
-    if (find_local_plan(solver, &plan))
+    if (solver->problem.cache && find_local_plan(solver, &plan))
         return borrow_plan(solver, &plan, ORIGIN_LOCAL, runner, error);
     enum farm_answer answer = ask_farm(solver);
     if (answer == FARM_LATER)

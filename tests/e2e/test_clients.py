@@ -132,6 +132,13 @@ class Stalls(TestCase):
         self.assertIsNone(wire.receive())
         self.assertEqual(daemon.status()["connectionsTimedOut"], 1)
 
+    def test_a_compiler_that_pauses_while_it_pipes_is_not(self):
+        daemon = self.daemon("--client-timeout", "1s")
+        client, rest = daemon.hold_job(snapshot())
+        silent = Wire(daemon)  # it came later, so its time-out shows that the client's has passed
+        self.assertIn("client-timeout", silent.receive()["message"])
+        self.assertEqual(column(self.finish(client, rest=rest)[0], "invariants"), ["PASS"] * 2)
+
     def never_read(self, daemon):
         data = self.generate("hot-sender", "--transfers", "60000").read_bytes()
         Wire(daemon).submit(data, wantTables=True)
