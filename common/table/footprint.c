@@ -23,7 +23,7 @@ struct footprint_sum {
     struct tally uses;
     uint64_t phases;
     struct tile_sum {
-        uint64_t shared, unshared, active_phases;
+        uint64_t shared, unshared, patches, active_phases;
     } tiles[MAX_TILES];
 };
 
@@ -148,6 +148,8 @@ static void measure_row(struct footprint *footprint, const struct row_table *tab
     struct row_footprint *row = add_row(footprint, tile, count * WORD_BYTES, &summary);
     /* No caller shares a row where a copy is smaller. */
     row->bytes[1] = min_u32(row->bytes[1], row->bytes[0]);
+    uint64_t patches = table->patch_starts[tile + 1] - table->patch_starts[tile];
+    row->patch_bytes = patches * table->iterations * WORD_BYTES;
 }
 
 struct footprint *footprint_measure(const struct row_table *table, struct error *error)
@@ -185,6 +187,7 @@ bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footpr
         struct tile_sum *tile = &sum->tiles[row->tile];
         tile->shared += row->bytes[use < 3 ? use - 1 : 2];
         tile->unshared += row->bytes[0];
+        tile->patches += row->patch_bytes;
         tile->active_phases++;
     }
     return true;
@@ -195,7 +198,8 @@ struct table_bytes footprint_sum_tile(const struct footprint_sum *sum, uint32_t 
     const struct tile_sum *active = &sum->tiles[tile];
     uint64_t idle_phases = sum->phases - active->active_phases;
     return (struct table_bytes){.shared = active->shared + (idle_phases ? IDLE_ROW_BYTES : 0),
-                                .unshared = active->unshared + idle_phases * IDLE_ROW_BYTES};
+                                .unshared = active->unshared + idle_phases * IDLE_ROW_BYTES,
+                                .patches = active->patches};
 }
 
 /* A tile beyond the snapshot's count is always idle, and so never the largest. */
@@ -206,8 +210,23 @@ struct table_bytes footprint_sum_result(const struct footprint_sum *sum)
         struct table_bytes bytes = footprint_sum_tile(sum, tile);
         largest.shared = bytes.shared > largest.shared ? bytes.shared : largest.shared;
         largest.unshared = bytes.unshared > largest.unshared ? bytes.unshared : largest.unshared;
+        largest.patches = bytes.patches > largest.patches ? bytes.patches : largest.patches;
     }
     return largest;
+}
+
+uint32_t footprint_sum_fullest_tile(const struct footprint_sum *sum)
+{
+    uint32_t fullest = 0;
+    uint64_t most = 0;
+    for (uint32_t tile = 0; tile < MAX_TILES; tile++) {
+        struct table_bytes bytes = footprint_sum_tile(sum, tile);
+        if (bytes.shared + bytes.patches > most) {
+            most = bytes.shared + bytes.patches;
+            fullest = tile;
+        }
+    }
+    return fullest;
 }
 
 void footprint_sum_free(struct footprint_sum *sum)

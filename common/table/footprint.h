@@ -14,7 +14,8 @@
 struct row_footprint {
     uint64_t signature; /* equal for rows that can share storage; 0 for one that cannot */
     uint32_t tile;
-    uint32_t bytes[3]; /* what its first use costs, its second, and each later one */
+    uint32_t bytes[3];    /* what its first use costs, its second, and each later one */
+    uint64_t patch_bytes; /* the values of its Repeat patches; 0 in an estimate */
 };
 
 /* One block without pointers, which free() releases. */
@@ -30,7 +31,8 @@ struct footprint *footprint_measure(const struct row_table *table, struct error 
 
 /* A tile's sum over a snapshot's phases. */
 struct table_bytes {
-    uint64_t shared, unshared;
+    uint64_t shared, unshared; /* rows alone */
+    uint64_t patches;          /* the values of Repeat patches, which need room as well */
 };
 
 /* Takes footprints of one kind and one tile count, in any order. Not for two threads at once. */
@@ -41,6 +43,10 @@ bool footprint_sum_add(struct footprint_sum *sum, const struct footprint *footpr
                        struct error *error);
 struct table_bytes footprint_sum_tile(const struct footprint_sum *sum, uint32_t tile);
 struct table_bytes footprint_sum_result(const struct footprint_sum *sum); /* each the largest */
-void footprint_sum_free(struct footprint_sum *sum);                       /* accepts NULL */
+
+/* The first tile with the most bytes of shared rows and patches together. */
+uint32_t footprint_sum_fullest_tile(const struct footprint_sum *sum);
+
+void footprint_sum_free(struct footprint_sum *sum); /* accepts NULL */
 
 #endif

@@ -134,6 +134,8 @@ START_TEST(real_rows_share_when_only_addresses_differ)
     ck_assert_uint_eq(add(sum, measure(0x20000, 5, 1)).shared, 2 * ROW_BYTES + 88);
     ck_assert_uint_eq(add(sum, measure(0x20000, 6, 0)).shared, 3 * ROW_BYTES + 88);
     ck_assert_uint_eq(footprint_sum_result(sum).unshared, 5 * ROW_BYTES);
+    ck_assert_uint_eq(footprint_sum_tile(sum, 0).patches, WORD_BYTES);
+    ck_assert_uint_eq(footprint_sum_fullest_tile(sum), 0);
     footprint_sum_free(sum);
 }
 END_TEST
