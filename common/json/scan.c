@@ -150,6 +150,72 @@ bool scan_string(struct scan *scan, const char *name, char *text, size_t size)
     return true;
 }
 
+/* The code of the character at the cursor, which moves past it. A bad sequence gives '?'. */
+static unsigned read_utf8(struct scan *scan)
+{
+    static const unsigned least[] = {0, 0x80, 0x800, 0x10000};
+    unsigned code = (unsigned char)*scan->at++;
+    if (code < 0x80)
+        return code;
+    unsigned more = (unsigned)__builtin_clz(~(code << 24)) - 1;
+    if (more < 1 || more > 3)
+        return '?';
+    code &= 0x3fU >> more;
+    for (unsigned i = 0; i < more; i++) {
+        if ((*scan->at & 0xc0) != 0x80)
+            return '?';
+        code = code << 6 | (*scan->at++ & 0x3f);
+    }
+    return code >= least[more] ? code : '?';
+}
+
+/* Within a string that is known to be well formed. */
+static unsigned read_character(struct scan *scan)
+{
+    unsigned code = 0, low = 0;
+    if (!take_one_of(scan, "\\"))
+        return read_utf8(scan);
+    read_escape(scan, &code);
+    struct scan ahead = *scan;
+    if (code >> 10 != 0xd800 >> 10 || !take_one_of(&ahead, "\\") || !read_escape(&ahead, &low) ||
+        low >> 10 != 0xdc00 >> 10)
+        return code;
+    *scan = ahead;
+    return 0x10000 + (code % 1024 << 10) + low % 1024;
+}
+
+static size_t write_utf8(unsigned code, char bytes[4])
+{
+    bool control = code < ' ' || (code >= 0x7f && code < 0xa0);
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    if (control || surrogate || code > 0x10ffff)
+        code = '?';
+    size_t size = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (size_t i = size - 1; i > 0; i--, code >>= 6)
+        bytes[i] = (char)(0x80 | code % 64);
+    bytes[0] = (char)(size == 1 ? code : 0xff00U >> size | code);
+    return size;
+}
+
+bool scan_text(struct scan *scan, const char *name, char *text, size_t size)
+{
+    scan_peek(scan);
+    struct scan inside = *scan;
+    if (!scan_string(scan, name, text, 1))
+        return false;
+    size_t length = 0;
+    for (inside.at++; inside.at < scan->at - 1;) {
+        char bytes[4];
+        size_t count = write_utf8(read_character(&inside), bytes);
+        if (length + count >= size)
+            break;
+        memcpy(text + length, bytes, count);
+        length += count;
+    }
+    text[length] = '\0';
+    return true;
+}
+
 bool scan_any_key(struct scan *scan, const struct scan_key *keys, unsigned count, unsigned *key)
 {
     char name[JSON_PADDING];

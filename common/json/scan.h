@@ -47,6 +47,10 @@ bool scan_bad_integer(struct scan *scan, const char *name) __attribute__((cold))
 
 /* Unescapes a string into `text`, cut to fit, with '?' for all but printable ASCII. */
 bool scan_string(struct scan *scan, const char *name, char *text, size_t size);
+
+/* The same into sound UTF-8, cut between characters, with '?' for controls and bad sequences. */
+bool scan_text(struct scan *scan, const char *name, char *text, size_t size);
+
 bool scan_boolean(struct scan *scan, const char *name, bool *value);
 
 /* Any value, checked only for being JSON. */

@@ -4,10 +4,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "common/base/bytes.h"
 
 enum { CHUNK_BYTES = 128 << 10 };
+
+/* zstd keeps a window of past text, so this bounds its memory. Only the part in use is resident. */
+enum { MAX_WINDOW_LOG = 28 };
 
 struct unpacker {
     ZSTD_DStream *stream;
@@ -26,6 +30,29 @@ static bool count_bytes(const struct json_source *source, uint64_t *total, size_
                      source->max_bytes);
 }
 
+static bool take_text(struct json_source *source, const char *text, size_t size,
+                      struct error *error)
+{
+    if (source->copy_text && size && !source->copy_text(source->context, text, size, error))
+        return false;
+    return walk_feed(source->walk, text, size, error);
+}
+
+static bool refuse_frame(size_t result, struct error *error)
+{
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_frameParameter_windowTooLarge:
+        return error_set(error, ERROR_LIMIT,
+                         "its zstd window is over the limit of %d MiB: pack it with --long=%d or "
+                         "less, or pipe it in unpacked",
+                         1 << (MAX_WINDOW_LOG - 20), MAX_WINDOW_LOG);
+    case ZSTD_error_memory_allocation:
+        return error_no_memory(error);
+    default:
+        return error_set(error, ERROR_INPUT, "bad zstd data: %s", ZSTD_getErrorName(result));
+    }
+}
+
 static bool unpack(struct json_source *source, const void *bytes, size_t size, struct error *error)
 {
     struct unpacker *unpacker = source->unpacker;
@@ -34,9 +61,9 @@ static bool unpack(struct json_source *source, const void *bytes, size_t size, s
         ZSTD_outBuffer out = {unpacker->text, sizeof unpacker->text, 0};
         size_t result = ZSTD_decompressStream(unpacker->stream, &out, &in);
         if (ZSTD_isError(result))
-            return error_set(error, ERROR_INPUT, "bad zstd data: %s", ZSTD_getErrorName(result));
+            return refuse_frame(result, error);
         if (!count_bytes(source, &source->text_bytes, out.pos, error) ||
-            !walk_feed(source->walk, unpacker->text, out.pos, error))
+            !take_text(source, unpacker->text, out.pos, error))
             return false;
         unpacker->inside_frame = result != 0;
         more = in.pos < in.size || (out.pos == out.size && unpacker->inside_frame);
@@ -47,7 +74,7 @@ static bool unpack(struct json_source *source, const void *bytes, size_t size, s
 static bool pass_on(struct json_source *source, const void *bytes, size_t size, struct error *error)
 {
     return source->unpacker ? unpack(source, bytes, size, error)
-                            : walk_feed(source->walk, bytes, size, error);
+                            : take_text(source, bytes, size, error);
 }
 
 static bool choose_format(struct json_source *source, struct error *error)
@@ -61,6 +88,7 @@ static bool choose_format(struct json_source *source, struct error *error)
         source->unpacker->stream = ZSTD_createDStream();
         if (!source->unpacker->stream)
             return error_no_memory(error);
+        ZSTD_DCtx_setParameter(source->unpacker->stream, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
     }
     return pass_on(source, source->magic, sizeof source->magic, error);
 }
@@ -103,6 +131,16 @@ bool json_source_finish(struct json_source *source, struct error *error)
                          "truncated zstd data: unexpected end of input after %" PRIu64 " bytes",
                          source->file_bytes);
     return walk_finish(source->walk, error);
+}
+
+size_t json_source_memory(const struct json_source *source)
+{
+    size_t bytes = walk_memory(source->walk);
+    if (!source->unpacker)
+        return bytes;
+    size_t window = ZSTD_sizeof_DStream(source->unpacker->stream);
+    size_t filled = source->text_bytes < window ? source->text_bytes : window;
+    return bytes + sizeof *source->unpacker + filled;
 }
 
 void json_source_clear(struct json_source *source)

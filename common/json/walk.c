@@ -12,6 +12,7 @@ enum {
 
 struct open_object {
     const struct walk_level *level;
+    walk_member *member; /* of a map */
     unsigned seen;
     bool started;
 };
@@ -50,6 +51,11 @@ void walk_free(struct walk *walk)
     free(walk);
 }
 
+size_t walk_memory(const struct walk *walk)
+{
+    return sizeof *walk + walk->room;
+}
+
 bool walk_enter(struct scan *scan, const struct walk_level *level, const char *name)
 {
     if (!scan_open(scan, level->keys ? '{' : '[', name))
@@ -58,13 +64,31 @@ bool walk_enter(struct scan *scan, const struct walk_level *level, const char *n
     return true;
 }
 
+bool walk_enter_map(struct scan *scan, walk_member *member, const char *name)
+{
+    if (!walk_enter(scan, &unknown_object, name))
+        return false;
+    ((struct walk *)scan)->frames[scan->depth - 1].member = member;
+    return true;
+}
+
 /* Entered, not scanned whole, because it may be far larger than a step. */
-static bool skip_unknown(struct scan *scan)
+bool walk_skip(struct scan *scan)
 {
     char first = scan_peek(scan);
     if (first == '{' || first == '[')
         return walk_enter(scan, first == '{' ? &unknown_object : &unknown_list, NULL);
     return scan_skip(scan);
+}
+
+static bool read_other(struct walk *walk, walk_member *member, const char *key_text)
+{
+    if (!member)
+        return walk_skip(&walk->scan);
+    struct scan again = walk->scan;
+    char key[JSON_PADDING];
+    again.at = key_text;
+    return scan_string(&again, NULL, key, sizeof key) && member(walk->context, &walk->scan, key);
 }
 
 static bool step_inside(struct walk *walk, struct open_object *frame)
@@ -77,10 +101,12 @@ static bool step_inside(struct walk *walk, struct open_object *frame)
                (!level->close || level->close(walk->context, scan));
 
     unsigned seen = frame->seen, key = 0;
+    const char *key_text = scan->at;
     if (level->keys && !scan_key(scan, level->keys, level->key_count, &seen, &key))
         return false;
     bool known = level->keys ? key < level->key_count : level->value != NULL;
-    if (!(known ? level->value(walk->context, scan, key) : skip_unknown(scan)))
+    if (!(known ? level->value(walk->context, scan, key)
+                : read_other(walk, frame->member, key_text)))
         return false;
     frame->seen = seen;
     frame->started = true;

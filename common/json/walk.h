@@ -27,6 +27,14 @@ void walk_free(struct walk *walk); /* accepts NULL */
 
 /* For a handler, with the cursor that it was given. */
 bool walk_enter(struct scan *scan, const struct walk_level *level, const char *name);
+bool walk_skip(struct scan *scan);
+
+/* Enters an object whose keys are data. `member` gets each, cut as by scan_string. */
+typedef bool walk_member(void *context, struct scan *scan, const char *key);
+bool walk_enter_map(struct scan *scan, walk_member *member, const char *name);
+
+/* Bytes that it holds. */
+size_t walk_memory(const struct walk *walk);
 
 /* An error from the cursor gets its line and column. A handler's own is passed on unchanged. */
 bool walk_feed(struct walk *walk, const char *text, size_t size, struct error *error);

@@ -11,6 +11,7 @@
 #include "common/base/tally.h"
 #include "common/base/util.h"
 #include "common/json/source.h"
+#include "common/snapshot/labels.h"
 #include "common/snapshot/needs.h"
 
 enum { NEWEST_VERSION = 4 };
@@ -38,6 +39,7 @@ struct snapshot_reader {
     struct phase_builder builder;
 
     struct needs needs;
+    struct phase_labels labels;
 
     struct scanned_transfer transfer; /* last, since it is large and needs no zeroing */
 };
@@ -149,9 +151,11 @@ static bool close_phase(void *context, struct scan *scan)
 
 static bool open_phase(void *context, struct scan *scan, unsigned key)
 {
-    static const struct walk_level phase = {phase_keys, COUNT_OF(phase_keys),
-                                            1U << PHASE_ID | 1U << PHASE_TRANSFERS,
-                                            read_phase_member, close_phase};
+    static const struct walk_level phase = {.keys = phase_keys,
+                                            .key_count = COUNT_OF(phase_keys),
+                                            .required = 1U << PHASE_ID | 1U << PHASE_TRANSFERS,
+                                            .value = read_phase_member,
+                                            .close = close_phase};
     (void)key;
     struct snapshot_reader *reader = context;
     if (!walk_enter(scan, &phase, "a phase") ||
@@ -167,14 +171,22 @@ static bool open_phase(void *context, struct scan *scan, unsigned key)
     return true;
 }
 
-enum { VERSION, TILE_COUNT, PHASES };
+static bool read_label(void *context, struct scan *scan, const char *key)
+{
+    struct snapshot_reader *reader = context;
+    return labels_scan(&reader->labels, scan, key, reader->limits.phases);
+}
+
+enum { VERSION, TILE_COUNT, PHASES, LABELS };
 static const struct scan_key snapshot_keys[] = {SCAN_KEY("schema_version"), SCAN_KEY("tile_count"),
-                                                SCAN_KEY("phases")};
+                                                SCAN_KEY("phases"), SCAN_KEY("phase_labels")};
 
 static bool read_snapshot_member(void *context, struct scan *scan, unsigned key)
 {
     static const struct walk_level phases = {.value = open_phase};
     struct snapshot_reader *reader = context;
+    if (key == LABELS)
+        return scan_peek(scan) == '{' ? walk_enter_map(scan, read_label, NULL) : walk_skip(scan);
     if (key == PHASES)
         return walk_enter(scan, &phases, "phases");
     uint32_t value = 0;
@@ -207,9 +219,11 @@ static bool copy_selection(struct snapshot_reader *reader, const struct snapshot
 struct snapshot_reader *snapshot_reader_create(const struct snapshot_options *options,
                                                struct error *error)
 {
-    static const struct walk_level snapshot = {snapshot_keys, COUNT_OF(snapshot_keys),
-                                               1U << VERSION | 1U << TILE_COUNT | 1U << PHASES,
-                                               read_snapshot_member, NULL};
+    static const struct walk_level snapshot = {.keys = snapshot_keys,
+                                               .key_count = COUNT_OF(snapshot_keys),
+                                               .required =
+                                                   1U << VERSION | 1U << TILE_COUNT | 1U << PHASES,
+                                               .value = read_snapshot_member};
     struct snapshot_reader *reader = malloc(sizeof *reader);
     if (!reader) {
         error_no_memory(error);
@@ -221,7 +235,9 @@ struct snapshot_reader *snapshot_reader_create(const struct snapshot_options *op
     reader->source =
         (struct json_source){.walk = walk_create(&snapshot, reader, reader->limits.nesting),
                              .max_bytes = reader->limits.bytes,
-                             .cancel = options->cancel};
+                             .cancel = options->cancel,
+                             .copy_text = options->copy_text,
+                             .context = options->context};
     if (copy_selection(reader, options) && reader->source.walk)
         return reader;
     snapshot_reader_free(reader);
@@ -242,6 +258,11 @@ bool snapshot_reader_feed(struct snapshot_reader *reader, const void *bytes, siz
     return json_source_feed(&reader->source, bytes, size, error) || fail_here(reader, error);
 }
 
+bool snapshot_reader_feed_file(struct snapshot_reader *reader, FILE *file, struct error *error)
+{
+    return json_source_feed_file(&reader->source, file, error) || fail_here(reader, error);
+}
+
 bool snapshot_reader_finish(struct snapshot_reader *reader, struct error *error)
 {
     if (!json_source_finish(&reader->source, error))
@@ -250,6 +271,7 @@ bool snapshot_reader_finish(struct snapshot_reader *reader, struct error *error)
         if (!tally_count(&reader->ids, reader->options.selected[i]))
             return error_set(error, ERROR_INPUT, "phase %u is not in the snapshot",
                              reader->options.selected[i]);
+    labels_sort(&reader->labels);
     return true;
 }
 
@@ -263,6 +285,7 @@ void snapshot_reader_free(struct snapshot_reader *reader)
     free((void *)reader->options.selected);
     tally_clear(&reader->selected);
     tally_clear(&reader->ids);
+    labels_clear(&reader->labels);
     phase_builder_clear(&reader->builder);
     json_source_clear(&reader->source);
     free(reader);
@@ -275,15 +298,25 @@ uint32_t snapshot_reader_tile_count(const struct snapshot_reader *reader)
 
 size_t snapshot_reader_memory(const struct snapshot_reader *reader)
 {
-    return reader->waiting_bytes + phase_memory(&reader->builder.draft);
+    return reader->waiting_bytes + phase_memory(&reader->builder.draft) +
+           json_source_memory(&reader->source) + labels_memory(&reader->labels);
+}
+
+bool snapshot_reader_compressed(const struct snapshot_reader *reader)
+{
+    return reader->source.unpacker || reader->source.file_bytes < sizeof reader->source.magic;
+}
+
+const char *snapshot_reader_label(const struct snapshot_reader *reader, uint32_t id)
+{
+    return labels_find(&reader->labels, id);
 }
 
 bool snapshot_read_file(FILE *file, const struct snapshot_options *options, uint32_t *tile_count,
                         struct error *error)
 {
     struct snapshot_reader *reader = snapshot_reader_create(options, error);
-    bool ok = reader &&
-              (json_source_feed_file(&reader->source, file, error) || fail_here(reader, error)) &&
+    bool ok = reader && snapshot_reader_feed_file(reader, file, error) &&
               snapshot_reader_finish(reader, error);
     if (ok && tile_count)
         *tile_count = reader->tile_count;

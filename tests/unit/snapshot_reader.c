@@ -332,11 +332,62 @@ START_TEST(a_long_value_in_small_pieces_is_read_in_time)
 }
 END_TEST
 
+#define TEN "0123456789"
+
+START_TEST(labels_are_kept_as_sound_text)
+{
+    char *json = json_text(HEAD(4) "'phases':[],'phase_labels':{'9':'a\\\"b\\n','x':'no','1':[],"
+                                   "'7':'\xc3\xa9\\u00e9\\ud83d\\ude00','3':'\xc3 \\ud83d\xc0\x80',"
+                                   "'5':'" TEN TEN TEN TEN TEN TEN "ab\xc3\xa9'}}");
+    struct error error;
+    struct snapshot_reader *reader = snapshot_reader_create(&usual, &error);
+    for (const char *at = json; *at; at++)
+        ck_assert_msg(snapshot_reader_feed(reader, at, 1, &error), "%s", error.message);
+    ck_assert(snapshot_reader_finish(reader, &error));
+    ck_assert_str_eq(snapshot_reader_label(reader, 9), "a\"b?");
+    ck_assert_str_eq(snapshot_reader_label(reader, 7), "\xc3\xa9\xc3\xa9\xf0\x9f\x98\x80");
+    ck_assert_str_eq(snapshot_reader_label(reader, 3), "? ??");
+    ck_assert_str_eq(snapshot_reader_label(reader, 5), TEN TEN TEN TEN TEN TEN "ab");
+    ck_assert_str_eq(snapshot_reader_label(reader, 1), "");
+    ck_assert_str_eq(snapshot_reader_label(reader, 0), "");
+    snapshot_reader_free(reader);
+    free(json);
+}
+END_TEST
+
+/* A frame that is flushed before it ends does not know its size, so it names its whole window. */
+static struct result read_with_window(int window_log)
+{
+    char *json = json_text(HEAD(4) PHASES(GOOD) "}"), packed[512];
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_windowLog, 10);
+    ZSTD_inBuffer in = {json, strlen(json), 0};
+    ZSTD_outBuffer out = {packed, sizeof packed, 0};
+    ZSTD_compressStream2(packer, &out, &in, ZSTD_e_flush);
+    ck_assert_uint_eq(ZSTD_compressStream2(packer, &out, &in, ZSTD_e_end), 0);
+    ZSTD_freeCCtx(packer);
+    free(json);
+    packed[5] = (char)((window_log - 10) << 3); /* RFC 8878's Window_Descriptor */
+    return read_bytes(packed, out.pos, usual);
+}
+
+START_TEST(a_long_zstd_window_is_read_or_named)
+{
+    struct result result = read_with_window(28);
+    ck_assert_msg(result.ok, "%s", result.error.message);
+    phase_list_clear(&result.phases);
+    result = read_with_window(29);
+    ck_assert_int_eq(result.error.kind, ERROR_LIMIT);
+    assert_contains(result.error.message, "zstd window is over the limit of 256 MiB");
+}
+END_TEST
+
 int main(void)
 {
     return RUN_TESTS("snapshot reader", spelling_changes_nothing, bad_input_names_place_and_cause,
                      every_prefix_is_truncated, limits_are_exact_and_named,
                      selection_keeps_order_and_checks_the_rest, a_phase_comes_out_when_it_closes,
                      written_snapshots_read_back, zstd_frames_are_unpacked,
+                     labels_are_kept_as_sound_text, a_long_zstd_window_is_read_or_named,
                      a_long_value_in_small_pieces_is_read_in_time);
 }
