@@ -5,13 +5,15 @@
 
 #include "client/cli/command.h"
 #include "client/files/checked_rows.h"
+#include "common/snapshot/scratch.h"
 
-enum { FLAG_PHASE = FLAG_LONG, FLAG_FIRST_ITERATION_ONLY };
+enum { FLAG_PHASE = FLAG_LONG, FLAG_FIRST_ITERATION_ONLY, FLAG_SCRATCH };
 
 static const struct flag flags[] = {
     {FLAG_PHASE, "phase", "ID", "only this phase; may be repeated"},
     {FLAG_FIRST_ITERATION_ONLY, "first-iteration-only", NULL,
      "keep only each transfer's first source address"},
+    {FLAG_SCRATCH, "scratch", "ADDRESS:BYTES", "memory on each tile that rows may overwrite"},
     {0},
 };
 
@@ -27,12 +29,16 @@ static void print_phase(const struct phase_figures *figures)
 }
 
 /* `ids` has room for one from each argument. */
-static struct job_options read_flags(struct invocation *call, uint32_t *ids)
+static struct job_options read_flags(struct invocation *call, uint32_t *ids,
+                                     struct scratch_range *scratch)
 {
+    struct error error;
     struct job_options options = {.phase_ids = ids};
     for (int id; (id = next_flag(call)) != FLAG_END;) {
         if (id == FLAG_PHASE)
             ids[options.phase_id_count++] = (uint32_t)flag_integer(call, 0, UINT32_MAX);
+        if (id == FLAG_SCRATCH && !scratch_parse(call->value, scratch, &error))
+            usage_error(call, "%s", error.message);
         options.first_iteration_only |= id == FLAG_FIRST_ITERATION_ONLY;
     }
     if (strcmp(call->operands[0], "-") == 0 && strcmp(call->operands[1], "-") == 0)
@@ -48,9 +54,10 @@ static enum exit_status run(struct invocation *call)
         error_no_memory(&error);
         return command_fail(&error);
     }
-    struct job_options options = read_flags(call, ids);
-    struct job_outcome *outcome =
-        checked_rows_read(call->operands[0], call->operands[1], &options, 0, &error);
+    struct scratch_range scratch = {0};
+    struct job_options options = read_flags(call, ids, &scratch);
+    struct job_outcome *outcome = checked_rows_read_with_scratch(
+        call->operands[0], call->operands[1], &options, scratch, 0, &error);
     free(ids);
     if (!outcome)
         return command_fail(&error);

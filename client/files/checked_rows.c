@@ -10,6 +10,7 @@
 #include "common/job/pool.h"
 #include "common/rows/rows_reader.h"
 #include "common/snapshot/reader.h"
+#include "common/snapshot/scratch.h"
 #include "common/snapshot/transform.h"
 #include "common/verify/verify.h"
 
@@ -20,6 +21,7 @@ struct held_table {
 
 struct checker {
     const struct job_options *options;
+    struct scratch_range scratch;
     struct runner runner;
     struct held_table *held; /* sorted by id */
     size_t held_count, held_room;
@@ -122,9 +124,15 @@ static bool take_phase(void *context, uint32_t id, struct phase *phase, struct e
         phase = phase_first_iteration(whole, error);
         phase_release(whole);
     }
-    checker->rows_at_fault = !phase || !check_phase(checker, id, phase, error);
+    if (phase && checker->scratch.bytes) {
+        struct phase *plain = phase;
+        phase = phase_with_scratch(plain, checker->scratch, error);
+        phase_release(plain);
+    }
+    bool passed = phase && check_phase(checker, id, phase, error);
+    checker->rows_at_fault = phase && !passed;
     phase_release(phase);
-    return !checker->rows_at_fault || error_prefix(error, "phase %u", id);
+    return passed || error_prefix(error, "phase %u", id);
 }
 
 static bool check_nothing_left(const struct checker *checker, struct error *error)
@@ -161,10 +169,20 @@ struct job_outcome *checked_rows_read(const char *snapshot_path, const char *row
                                       const struct job_options *options, uint32_t workers,
                                       struct error *error)
 {
+    return checked_rows_read_with_scratch(snapshot_path, rows_path, options,
+                                          (struct scratch_range){0}, workers, error);
+}
+
+struct job_outcome *checked_rows_read_with_scratch(const char *snapshot_path, const char *rows_path,
+                                                   const struct job_options *options,
+                                                   struct scratch_range scratch, uint32_t workers,
+                                                   struct error *error)
+{
     struct pool *pool = pool_create(workers, error);
     if (!pool)
         return NULL;
     struct checker checker = {.options = options,
+                              .scratch = scratch,
                               .runner = pool_runner(pool, NULL),
                               .outcome = calloc(1, sizeof *checker.outcome)};
     bool passed = checker.outcome ? check_files(&checker, snapshot_path, rows_path, error)

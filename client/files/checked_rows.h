@@ -14,4 +14,10 @@ struct job_outcome *checked_rows_read(const char *snapshot_path, const char *row
                                       const struct job_options *options, uint32_t workers,
                                       struct error *error);
 
+/* The same, where the rows may overwrite this range on every tile. */
+struct job_outcome *checked_rows_read_with_scratch(const char *snapshot_path, const char *rows_path,
+                                                   const struct job_options *options,
+                                                   struct scratch_range scratch, uint32_t workers,
+                                                   struct error *error);
+
 #endif

@@ -5,8 +5,10 @@
 #include "common/base/bytes.h"
 #include "common/machine/geometry.h"
 #include "common/snapshot/builder.h"
+#include "common/snapshot/scratch.h"
 
-enum { PHASE_MAGIC = 0x48505358 /* "XSPH" */, PHASE_FORMAT = 1 };
+enum { PHASE_MAGIC = 0x48505358 /* "XSPH" */ };
+enum { FORMAT_PLAIN = 1, FORMAT_WITH_SCRATCH = 2 /* a range for each tile follows the header */ };
 enum { MAGIC, FORMAT, TILE_COUNT, TRANSFER_COUNT, HEADER_WORDS };
 enum { SOURCE, WORDS, PAIRED, SOURCE_COUNT, DESTINATION_COUNT, TRANSFER_WORDS };
 
@@ -14,20 +16,27 @@ struct loader {
     const char *at, *end;
     struct snapshot_limits limits;
     struct phase_builder builder;
+    bool has_scratch;
+    struct scratch_range scratch[MAX_TILES];
     struct destination destinations[MAX_TILES];
     uint32_t source_addresses[MAX_ITERATIONS];
 };
 
 size_t phase_stored_size(const struct phase *phase)
 {
-    return sizeof(uint32_t) * (HEADER_WORDS + (size_t)phase->transfer_count * TRANSFER_WORDS +
-                               phase->source_count + (size_t)phase->destination_count * 2);
+    size_t scratch_words = phase->scratch ? 2 * phase->tile_count : 0;
+    return sizeof(uint32_t) *
+           (HEADER_WORDS + scratch_words + (size_t)phase->transfer_count * TRANSFER_WORDS +
+            phase->source_count + (size_t)phase->destination_count * 2);
 }
 
 void phase_store(const struct phase *phase, void *bytes)
 {
-    const uint32_t header[] = {PHASE_MAGIC, PHASE_FORMAT, phase->tile_count, phase->transfer_count};
+    const uint32_t header[] = {PHASE_MAGIC, phase->scratch ? FORMAT_WITH_SCRATCH : FORMAT_PLAIN,
+                               phase->tile_count, phase->transfer_count};
     bytes = store_words(bytes, header, HEADER_WORDS);
+    if (phase->scratch)
+        bytes = mempcpy(bytes, phase->scratch, phase->tile_count * sizeof *phase->scratch);
     struct destination room[MAX_TILES];
     for (uint32_t i = 0; i < phase->transfer_count; i++) {
         struct transfer_spec spec = phase_transfer_spec(phase, i, room);
@@ -89,13 +98,19 @@ static bool load_all(struct loader *loader, struct error *error)
         return false;
     if (header[MAGIC] != PHASE_MAGIC)
         return error_set(error, ERROR_INPUT, "not a stored phase");
-    if (header[FORMAT] != PHASE_FORMAT)
+    loader->has_scratch = header[FORMAT] == FORMAT_WITH_SCRATCH;
+    if (header[FORMAT] != FORMAT_PLAIN && !loader->has_scratch)
         return error_set(error, ERROR_INPUT,
-                         "the stored phase has format %u; this release reads %d", header[FORMAT],
-                         PHASE_FORMAT);
+                         "the stored phase has format %u; this release reads 1 and 2",
+                         header[FORMAT]);
     if (!within_limit(header[TRANSFER_COUNT], loader->limits.transfers, "transfers", error))
         return false;
+    if (!tile_count_check(header[TILE_COUNT], error))
+        return false;
     loader->builder.tile_count = header[TILE_COUNT];
+    if (loader->has_scratch &&
+        !take(loader, loader->scratch, header[TILE_COUNT] * sizeof *loader->scratch, error))
+        return false;
     for (uint32_t i = 0; i < header[TRANSFER_COUNT]; i++)
         if (!load_transfer(loader, error))
             return false;
@@ -116,6 +131,11 @@ struct phase *phase_load(const void *bytes, size_t size, const struct snapshot_l
     loader->builder = (struct phase_builder){0};
     struct phase *phase =
         load_all(loader, error) ? phase_builder_finish(&loader->builder, error) : NULL;
+    if (phase && loader->has_scratch) {
+        struct phase *plain = phase;
+        phase = phase_with_tile_scratch(plain, loader->scratch, error);
+        phase_release(plain);
+    }
     phase_builder_clear(&loader->builder);
     free(loader);
     return phase;

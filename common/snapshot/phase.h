@@ -13,6 +13,8 @@
 #include <stdint.h>
 
 #include "common/base/hash.h"
+#include "common/base/util.h"
+#include "common/machine/memory.h"
 
 struct transfer {
     uint32_t first_source;      /* into source_addresses */
@@ -24,6 +26,11 @@ struct transfer {
     uint16_t paired : 1; /* Paired64 */
 };
 
+/* Memory that rows may overwrite (scratch.h). A tile that has none has a range of zeros. */
+struct scratch_range {
+    uint32_t address, bytes;
+};
+
 struct phase {
     atomic_uint references;
     uint32_t tile_count;
@@ -33,7 +40,22 @@ struct phase {
     uint32_t *source_addresses;
     uint16_t *destination_tiles; /* ascending within each transfer */
     uint32_t *destination_addresses;
+    struct scratch_range *scratch; /* by tile; NULL if no tile has any */
+    struct phase *lender;          /* if not NULL, it owns the arrays other than `scratch` */
 };
+
+static inline struct scratch_range phase_scratch(const struct phase *phase, uint32_t tile)
+{
+    return phase->scratch ? phase->scratch[tile] : (struct scratch_range){0};
+}
+
+/* How many words of an access lie in the range. */
+static inline uint32_t scratch_overlap(struct scratch_range range, uint32_t address, uint32_t words)
+{
+    uint32_t start = max_u32(address, range.address);
+    uint32_t end = min_u32(address + words * WORD_BYTES, range.address + range.bytes);
+    return start < end ? (end - start) / WORD_BYTES : 0;
+}
 
 static inline uint32_t phase_source_address(const struct phase *phase,
                                             const struct transfer *transfer, uint32_t iteration)
@@ -45,7 +67,10 @@ static inline uint32_t phase_source_address(const struct phase *phase,
 struct phase *phase_retain(struct phase *phase);
 void phase_release(struct phase *phase); /* accepts NULL */
 
-/* Of the canonical form and the tile count. */
+/* A phase that borrows this one's transfers, and has no scratch yet. NULL when out of memory. */
+struct phase *phase_view(struct phase *phase);
+
+/* Of the transfers in their order, the tile count, and the scratch if there is any. */
 struct hash phase_hash(const struct phase *phase);
 
 size_t phase_memory(const struct phase *phase);

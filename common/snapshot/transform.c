@@ -6,6 +6,7 @@
 #include "common/machine/geometry.h"
 #include "common/machine/memory.h"
 #include "common/snapshot/builder.h"
+#include "common/snapshot/scratch.h"
 
 /* `sources` has room for `iterations` addresses. */
 static bool add_moved(struct phase_builder *builder, const struct phase *phase, uint32_t index,
@@ -37,7 +38,7 @@ static struct phase *rebuild(const struct phase *phase, uint32_t iterations, uin
         ok = add_moved(&builder, phase, i, iterations, shift, sources, error);
     free(sources);
     if (ok)
-        return phase_builder_finish(&builder, error);
+        return phase_inherit_scratch(phase_builder_finish(&builder, error), phase, error);
     phase_builder_clear(&builder);
     return NULL;
 }
@@ -54,6 +55,10 @@ struct phase *phase_relocate(const struct phase *phase, int64_t bytes, struct er
         error_set(error, ERROR_INPUT, "every address is out of range");
     else
         moved = rebuild(phase, phase->iterations, (uint32_t)bytes, error);
+    if (moved && !phase_avoids_scratch(moved, error)) {
+        phase_release(moved);
+        moved = NULL;
+    }
     if (!moved && error->kind == ERROR_INPUT)
         error_prefix(error, "moved by %" PRId64 " bytes", bytes);
     return moved;

@@ -8,7 +8,7 @@
 /* With only the first source address of each transfer. */
 struct phase *phase_first_iteration(const struct phase *phase, struct error *error);
 
-/* With every address moved. An error names the first transfer that the move makes invalid. */
+/* With every transfer moved, but not the scratch. An error names the first that is then invalid. */
 struct phase *phase_relocate(const struct phase *phase, int64_t bytes, struct error *error);
 
 #endif

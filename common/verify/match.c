@@ -71,16 +71,24 @@ void match_destroy(struct match *match)
     free(match->writes);
 }
 
-static void list_received(const struct timeline *timeline, uint32_t tile, uint64_t *writes)
+/* Returns how many. A write that lies wholly in scratch is left out, since no transfer reads it. */
+static uint32_t list_received(const struct match *match, uint32_t tile, uint64_t *writes)
 {
+    const struct timeline *timeline = match->timeline;
     const struct tile_timeline *receiver = &timeline->tiles[tile];
+    struct scratch_range scratch = phase_scratch(match->phase, tile);
+    uint32_t count = 0;
     for (uint32_t i = 0; i < receiver->receive_count; i++) {
         const struct receive *receive = &receiver->receives[i];
+        uint32_t words = receive_words(receive);
+        if (scratch.bytes && scratch_overlap(scratch, receive->address, words) == words)
+            continue;
         const struct send *send = receive_send(timeline, receive);
         uint32_t origin =
             send->patch == NO_PATCH ? location_of(receive->source, send->address) : MOVING | i;
-        writes[i] = write_pack(receive->address, receive_words(receive), origin);
+        writes[count++] = write_pack(receive->address, words, origin);
     }
+    return count;
 }
 
 static uint32_t wanted_origin(const struct phase *phase, uint32_t origin, uint32_t iteration)
@@ -124,11 +132,12 @@ static bool disjoint(const uint64_t *writes, uint32_t count)
 }
 
 /* Both lists are sorted and disjoint. */
-static bool same_writes(const struct match *match, uint32_t tile, const uint64_t *received)
+static bool same_writes(const struct match *match, uint32_t tile, const uint64_t *received,
+                        uint32_t count)
 {
     const uint64_t *wanted = match->writes + match->starts[tile];
     const uint64_t *wanted_end = match->writes + match->starts[tile + 1];
-    const uint64_t *received_end = received + match->timeline->tiles[tile].receive_count;
+    const uint64_t *received_end = received + count;
     uint32_t reached = 0; /* the lists agree below this word address */
     while (wanted < wanted_end && received < received_end) {
         if (max_u32(write_start(*wanted), reached) != max_u32(write_start(*received), reached) ||
@@ -153,31 +162,30 @@ static bool is_written(const uint64_t *writes, uint32_t count, uint32_t start, u
 
 /* If all tiles match, the rows read just what the phase reads, so this speaks for both. */
 static bool reads_what_is_written(const struct timeline *timeline, uint32_t tile,
-                                  const uint64_t *writes)
+                                  const uint64_t *writes, uint32_t count)
 {
     const struct tile_timeline *sender = &timeline->tiles[tile];
     for (uint32_t index = 0; index < sender->send_count; index++) {
         const struct send *send = &sender->sends[index];
         for (uint32_t i = 0; i < send_iterations(timeline->table, send); i++) {
             uint32_t start = send_address(timeline->table, send, i) / WORD_BYTES;
-            if (is_written(writes, sender->receive_count, start, start + send_words(send)))
+            if (is_written(writes, count, start, start + send_words(send)))
                 return true;
         }
     }
     return false;
 }
 
-bool match_tile(const struct match *match, uint32_t tile, uint64_t *scratch)
+bool match_tile(const struct match *match, uint32_t tile, uint64_t *spare)
 {
     uint32_t wanted_count = match->starts[tile + 1] - match->starts[tile];
-    uint32_t count = match->timeline->tiles[tile].receive_count;
+    uint32_t count = list_received(match, tile, spare);
     if (!wanted_count || !count)
         return wanted_count == count;
     uint64_t *wanted = match->writes + match->starts[tile];
-    sort_by_high_bits(wanted, scratch, wanted_count, WORD_ADDRESS_BITS);
-    list_received(match->timeline, tile, scratch);
-    sort_by_high_bits(scratch, scratch + count, count, WORD_ADDRESS_BITS);
-    return disjoint(wanted, wanted_count) && disjoint(scratch, count) &&
-           same_writes(match, tile, scratch) &&
-           !reads_what_is_written(match->timeline, tile, scratch);
+    sort_by_high_bits(wanted, spare + count, wanted_count, WORD_ADDRESS_BITS);
+    sort_by_high_bits(spare, spare + count, count, WORD_ADDRESS_BITS);
+    return disjoint(wanted, wanted_count) && disjoint(spare, count) &&
+           same_writes(match, tile, spare, count) &&
+           !reads_what_is_written(match->timeline, tile, spare, count);
 }

@@ -20,8 +20,8 @@ struct match {
 bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline);
 void match_destroy(struct match *match);
 
-/* The items of scratch that match_tile needs. A tile that needs none matches. */
-static inline size_t match_scratch_size(const struct match *match, uint32_t tile)
+/* The items of `spare` that match_tile needs. A tile that needs none matches. */
+static inline size_t match_room(const struct match *match, uint32_t tile)
 {
     return 2 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
                                match->starts[tile + 1] - match->starts[tile]);
@@ -31,6 +31,6 @@ static inline size_t match_scratch_size(const struct match *match, uint32_t tile
  * R11 holds if this is true of every tile. False proves nothing: the phase may have dependencies,
  * or the rows may relay. The tile must be linked. Different tiles may be matched at once.
  */
-bool match_tile(const struct match *match, uint32_t tile, uint64_t *scratch);
+bool match_tile(const struct match *match, uint32_t tile, uint64_t *spare);
 
 #endif

@@ -45,8 +45,12 @@ static bool check_word_counts(const struct phase *phase, const struct timeline *
     }
     for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         uint64_t received = 0;
-        for (uint32_t i = 0; i < timeline->tiles[tile].receive_count; i++)
-            received += receive_words(&timeline->tiles[tile].receives[i]);
+        for (uint32_t i = 0; i < timeline->tiles[tile].receive_count; i++) {
+            const struct receive *receive = &timeline->tiles[tile].receives[i];
+            uint32_t words = receive_words(receive);
+            received +=
+                words - scratch_overlap(phase_scratch(phase, tile), receive->address, words);
+        }
         if (received != wanted[tile])
             return FAULT(error, "R11", tile, timeline->table->tile_cycles[tile],
                          "the tile has received %llu words, but the snapshot sends it %llu",
@@ -226,6 +230,24 @@ static bool compare_images(const struct timeline *timeline, uint32_t iteration,
                  location_address(wrong), location_tile(right), location_address(right));
 }
 
+/* Gives scratch its starting contents back, so that what the rows left there is no difference. */
+static bool forget_scratch(const struct phase *phase, const struct image *wanted, struct image *got,
+                           struct error *error)
+{
+    for (uint32_t tile = 0; phase->scratch && tile < phase->tile_count; tile++) {
+        if (!phase->scratch[tile].bytes)
+            continue;
+        uint32_t location = location_of(tile, phase->scratch[tile].address);
+        struct contents *contents =
+            image_read(wanted, location, phase->scratch[tile].bytes / WORD_BYTES);
+        bool written = contents && image_write(got, location, contents);
+        free(contents);
+        if (!written)
+            return error_no_memory(error);
+    }
+    return true;
+}
+
 static bool check_iterations(void *context, uint32_t first, uint32_t end, struct error *error)
 {
     const struct replay *replay = context;
@@ -235,6 +257,7 @@ static bool check_iterations(void *context, uint32_t first, uint32_t end, struct
         struct image *got = image_create(replay->phase->tile_count);
         passed = wanted && got
                      ? run_snapshot(replay, i, wanted, error) && run_rows(replay, i, got, error) &&
+                           forget_scratch(replay->phase, wanted, got, error) &&
                            compare_images(replay->timeline, i, wanted, got, error)
                      : error_no_memory(error);
         image_free(wanted);

@@ -61,21 +61,21 @@ static bool link_and_match(void *context, uint32_t first, uint32_t end, struct e
     struct verifier *verifier = context;
     size_t room = 1;
     for (uint32_t tile = first; tile < end; tile++) {
-        size_t size = match_scratch_size(&verifier->match, tile);
+        size_t size = match_room(&verifier->match, tile);
         room = size > room ? size : room;
     }
-    uint64_t *scratch = malloc(room * sizeof *scratch);
-    if (!scratch)
+    uint64_t *spare = malloc(room * sizeof *spare);
+    if (!spare)
         return error_no_memory(error);
     bool linked = true;
     for (uint32_t tile = first; linked && tile < end; tile++) {
-        if (!match_scratch_size(&verifier->match, tile))
+        if (!match_room(&verifier->match, tile))
             continue;
         linked = timeline_link(verifier->timeline, tile, error);
-        if (linked && !verifier->needs_replay && !match_tile(&verifier->match, tile, scratch))
+        if (linked && !verifier->needs_replay && !match_tile(&verifier->match, tile, spare))
             verifier->needs_replay = true;
     }
-    free(scratch);
+    free(spare);
     return linked;
 }
 

@@ -36,6 +36,15 @@ class Verify(harness.TestCase):
         for key in fields(verdict.splitlines()[0]):
             self.assertEqual(column(verdict, key), column(report, key))
 
+    def test_rows_may_write_scratch_that_no_transfer_touches(self):
+        snapshot, rows = paired_example()
+        self.assertIn("transfer 0 writes", self.refusal(snapshot, rows, "--scratch", "0x60000:4"))
+        usage = self.verify(snapshot, rows, "--scratch", "7", status=2)
+        self.assertIn("ADDRESS:BYTES", usage.stderr)
+        snapshot["phases"][0]["transfers"] = []
+        self.assertIn("R11", self.refusal(snapshot, rows, "--scratch", "0x60000:508"))
+        self.verify(snapshot, rows, "--scratch", "0x60000:512")
+
     def test_names_the_rule_tile_and_cycle(self):
         snapshot, rows = paired_example()
         rows["phases"][0]["programs"][3][0] ^= 3

@@ -1,6 +1,7 @@
 /* For each rule, rows that just keep it and pass, and rows that just break it and are rejected. */
 #include <stdio.h>
 
+#include "common/snapshot/scratch.h"
 #include "common/verify/timeline.h"
 #include "common/verify/verify.h"
 #include "tests/support/sketch.h"
@@ -15,11 +16,13 @@ static const struct copy paired = {
 
 static struct sketch *sketch;
 static struct row_table *table;
+static struct scratch_range scratch;
 
 static void begin(uint32_t tile_count)
 {
     sketch = sketch_create(tile_count);
     table = NULL;
+    scratch = (struct scratch_range){0};
 }
 
 static void begin_with(struct copy copy)
@@ -41,7 +44,9 @@ static const char *verdict(void)
 {
     static struct error error;
     word(0, 0);
-    struct phase *phase = sketch_phase(sketch);
+    struct phase *plain = sketch_phase(sketch), *phase = phase_with_scratch(plain, scratch, &error);
+    ck_assert_msg(phase, "%s", error.message);
+    phase_release(plain);
     bool passed = verify_table(phase, table, &(struct runner){0}, &error);
     ck_assert(passed || error.kind == ERROR_INPUT);
     phase_release(phase);
@@ -410,6 +415,39 @@ static void begin_repeat(void)
     ck_assert_uint_eq(table->patch_starts[3], 2);
 }
 
+START_TEST(r11_lets_rows_write_scratch_and_nothing_beside_it)
+{
+    /* The last range is the write's own, and the others miss a word at one end, or all. */
+    const struct scratch_range ranges[] = {{0, 0}, {C + 4, 64}, {C - 32, 60}, {C, 32}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        begin_with(unicast);
+        sketch_message(sketch, 3 * START, (struct copy){1, A, 0, 1 << 2, C, 8, false});
+        scratch = ranges[i];
+        assert_contains(verdict(), i < 3 ? "R11" : "passed");
+    }
+}
+END_TEST
+
+START_TEST(r11_lets_rows_relay_through_scratch)
+{
+    for (uint32_t early = 0; early < 2; early++) {
+        begin(6);
+        scratch = (struct scratch_range){C, 64};
+        sketch_transfer(sketch, unicast);
+        sketch_message(sketch, 4 * START, (struct copy){0, A, 0, 1 << 4, C, 8, false});
+        sketch_message(sketch, early ? START : 8 * START,
+                       (struct copy){4, C, 0, 1 << 2, B, 8, false});
+        assert_contains(verdict(), early ? "R11" : "passed");
+    }
+    /* One message may end in scratch, and only its other words count. */
+    begin(6);
+    scratch = (struct scratch_range){B + 32, 8};
+    sketch_transfer(sketch, unicast);
+    sketch_message(sketch, START, (struct copy){0, A, 0, 1 << 2, B, 10, false});
+    ASSERT_PASSES();
+}
+END_TEST
+
 START_TEST(r12_patches_move_sources_and_nothing_else)
 {
     begin_repeat();
@@ -478,6 +516,7 @@ int main(void)
                      r9_both_tiles_of_a_pair_follow_the_protocol, r10_changes_of_width_take_time,
                      r11_memory_ends_as_the_snapshot_says,
                      r11_allows_cutting_joining_widening_and_relaying, r11_keeps_dependencies,
-                     r12_patches_move_sources_and_nothing_else, a_table_makes_no_false_claim,
-                     a_base_serves_one_unicast);
+                     r11_lets_rows_write_scratch_and_nothing_beside_it,
+                     r11_lets_rows_relay_through_scratch, r12_patches_move_sources_and_nothing_else,
+                     a_table_makes_no_false_claim, a_base_serves_one_unicast);
 }

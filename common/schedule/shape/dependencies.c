@@ -129,6 +129,19 @@ static void search_tile(struct finder *finder, struct access_range writes,
     memset(&finder->written[low / 64], 0, (high / 64 - low / 64 + 1) * sizeof *finder->written);
 }
 
+/* Nothing reads what is written to scratch, so the order of those writes does not matter. */
+static struct access_range outside_scratch(struct work *work, struct access_range writes,
+                                           struct scratch_range scratch)
+{
+    if (!scratch.bytes)
+        return writes;
+    struct access *kept = NEW(work, struct access, (size_t)(writes.end - writes.next)), *end = kept;
+    for (; writes.next != writes.end; writes.next++)
+        if (!scratch_overlap(scratch, access_start(*writes.next) * WORD_BYTES, 1))
+            *end++ = *writes.next;
+    return (struct access_range){kept, end};
+}
+
 static void keep_edges(struct work *work, struct shape *shape, const struct edge *edges,
                        uint32_t count)
 {
@@ -151,7 +164,8 @@ void find_dependencies(struct work *work, struct shape *shape, const struct acce
 {
     struct finder finder = {.work = work, .written = ZEROED(work, uint64_t, BITMAP_SIZE)};
     for (uint32_t tile = 0; tile < shape->phase->tile_count; tile++) {
-        struct access_range writes = tile_accesses(&shape->writes, tile);
+        struct access_range writes = outside_scratch(work, tile_accesses(&shape->writes, tile),
+                                                     phase_scratch(shape->phase, tile));
         if (writes.next != writes.end)
             search_tile(&finder, writes, tile_accesses(reads, tile));
     }
