@@ -1,4 +1,4 @@
-/* The `export` and `import` requests: the cache's plans as parcels, a batch to an errand. */
+/* The `export` and `import` requests: the cache's plans as parcels, a batch to an work. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,7 +76,7 @@ static bool send_batch(struct peer *peer, struct error *error)
     if (archive->ended)
         peer_finish(peer, json_pack("{ss sI}", "type", "done", "plans", archive->plans));
     else if (!peer_congested(peer) && peer->stage == PEER_SERVING)
-        peer_run_errand(peer);
+        peer_work_off_loop(peer);
     return true;
 }
 
@@ -84,7 +84,7 @@ const struct handler export_handler = {
     .type = "export",
     .state_size = sizeof(struct archive),
     .start = start_export,
-    .errand = pack_batch,
+    .work = pack_batch,
     .advance = send_batch,
     .release = empty,
 };
@@ -156,7 +156,7 @@ static bool advance_import(struct peer *peer, struct error *error)
     struct archive *archive = peer->state;
     peer->hungry = !archive->ended;
     if (is_full(archive) || (archive->ended && archive->count))
-        peer_run_errand(peer);
+        peer_work_off_loop(peer);
     else if (archive->ended)
         peer_finish(peer, json_pack("{ss sI sI sI}", "type", "done", "plans", archive->plans,
                                     "present", archive->present, "refused", archive->refused));
@@ -169,7 +169,7 @@ const struct handler import_handler = {
     .start = start_import,
     .take_message = take_message,
     .take_blob = take_parcel,
-    .errand = unpack_batch,
+    .work = unpack_batch,
     .advance = advance_import,
     .release = empty,
 };

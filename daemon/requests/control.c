@@ -15,7 +15,7 @@ static bool start_get(struct peer *peer, json_t *request, struct error *error)
     struct get *get = peer->state;
     if (!message_to_fingerprint(json_object_get(request, "fingerprint"), &get->fingerprint))
         return error_set(error, ERROR_INPUT, "a fingerprint is 16 lower-case hex digits");
-    peer_run_errand(peer);
+    peer_work_off_loop(peer);
     return true;
 }
 
@@ -46,7 +46,7 @@ const struct handler get_handler = {
     .state_size = sizeof(struct get),
     .logs_own_errors = true,
     .start = start_get,
-    .errand = find_table,
+    .work = find_table,
     .advance = send_table,
     .release = release_get,
 };
@@ -61,7 +61,7 @@ static bool start_flush(struct peer *peer, json_t *request, struct error *error)
     if (!message_unpack(request, error, "{s?b}", "remote", &flush->remote) ||
         !peer_may(peer, "flush", error))
         return false;
-    peer_run_errand(peer);
+    peer_work_off_loop(peer);
     return true;
 }
 
@@ -86,7 +86,7 @@ const struct handler flush_handler = {
     .type = "flush",
     .state_size = sizeof(struct flush),
     .start = start_flush,
-    .errand = empty_caches,
+    .work = empty_caches,
     .advance = confirm_flush,
 };
 

@@ -1,4 +1,4 @@
-/* The `status` request. Only the farm's labels need an errand: all else is in memory. */
+/* The `status` request. Only the farm's labels need an work: all else is in memory. */
 #include <unistd.h>
 
 #include "daemon/farm/farm.h"
@@ -93,7 +93,7 @@ static bool start(struct peer *peer, json_t *request, struct error *error)
         return false;
     snprintf(status->by, sizeof status->by, "%s", by ? by : "");
     if (by && status->farm)
-        peer_run_errand(peer);
+        peer_work_off_loop(peer);
     else if (by)
         status->values = json_deep_copy(json_object_get(peer->server->statistics.labels, by));
     return true;
@@ -130,7 +130,7 @@ const struct handler status_handler = {
     .type = "status",
     .state_size = sizeof(struct status),
     .start = start,
-    .errand = ask_farm,
+    .work = ask_farm,
     .advance = answer,
     .release = release,
 };

@@ -1,4 +1,4 @@
-/* A connection's life: accepting, reading, errands, time-outs and closing. */
+/* A connection's life: accepting, reading, work off the loop, time-outs and closing. */
 #include "daemon/server/peer.h"
 
 #include <inttypes.h>
@@ -32,7 +32,7 @@ static void on_closed(uv_handle_t *handle)
 {
     struct peer *peer = handle->data;
     peer->stage = PEER_CLOSED;
-    if (!peer->on_errand)
+    if (!peer->off_loop)
         destroy(peer);
 }
 
@@ -93,7 +93,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 
 static bool wants_frames(const struct peer *peer)
 {
-    if (peer->on_errand || peer_congested(peer))
+    if (peer->off_loop || peer_congested(peer))
         return false;
     return peer->handler ? peer->hungry : !peer->unreleased;
 }
@@ -119,7 +119,7 @@ static bool step(struct peer *peer, struct error *error)
 void peer_pump(struct peer *peer)
 {
     struct error error = {ERROR_NONE, ""};
-    while (peer->stage == PEER_SERVING && !peer->on_errand && step(peer, &error))
+    while (peer->stage == PEER_SERVING && !peer->off_loop && step(peer, &error))
         continue;
     if (error.kind != ERROR_NONE)
         fail(peer, &error);
@@ -139,32 +139,32 @@ void peer_wake(void *peer)
     uv_async_send(&woken->server->wake);
 }
 
-static void do_errand(uv_work_t *work)
+static void do_work(uv_work_t *work)
 {
     struct peer *peer = work->data;
-    if (peer->handler->errand(peer, &peer->errand_error))
-        peer->errand_error.kind = ERROR_NONE;
+    if (peer->handler->work(peer, &peer->work_error))
+        peer->work_error.kind = ERROR_NONE;
 }
 
-static void end_errand(uv_work_t *work, int status)
+static void end_work(uv_work_t *work, int status)
 {
     (void)status;
     struct peer *peer = work->data;
-    peer->on_errand = false;
+    peer->off_loop = false;
     if (peer->stage == PEER_CLOSED) {
         destroy(peer);
         return;
     }
-    if (peer->errand_error.kind != ERROR_NONE)
-        fail(peer, &peer->errand_error);
+    if (peer->work_error.kind != ERROR_NONE)
+        fail(peer, &peer->work_error);
     peer_pump(peer);
 }
 
-void peer_run_errand(struct peer *peer)
+void peer_work_off_loop(struct peer *peer)
 {
-    peer->on_errand = true;
-    peer->errand.data = peer;
-    uv_queue_work(&peer->server->loop, &peer->errand, do_errand, end_errand);
+    peer->off_loop = true;
+    peer->work.data = peer;
+    uv_queue_work(&peer->server->loop, &peer->work, do_work, end_work);
 }
 
 static bool must_leave(const struct peer *peer, uint64_t now)
@@ -207,8 +207,7 @@ void peer_tick(struct peer *peer)
             peer_close(peer);
         return;
     }
-    bool clients_turn =
-        !peer->on_errand && (!peer->handler || peer->hungry || peer_congested(peer));
+    bool clients_turn = !peer->off_loop && (!peer->handler || peer->hungry || peer_congested(peer));
     if (!clients_turn || bytes_written(peer) != peer->written)
         peer->waiting_since_ms = now;
     if (must_leave(peer, now))

@@ -27,11 +27,12 @@ struct handler {
     bool (*take_data)(struct peer *peer, const struct frame *frame, struct error *error);
     void (*take_blob)(struct peer *peer, struct cache_bytes blob);
 
-    /* Does what can be done now. It is called after anything has happened, but not in an errand. */
+    /* Does what can be done now. It is called after anything has happened, but not during `work`.
+     */
     bool (*advance)(struct peer *peer, struct error *error);
 
-    /* Runs off the loop after peer_run_errand(). It may use the state and the cache, no more. */
-    bool (*errand)(struct peer *peer, struct error *error);
+    /* Runs off the loop after peer_work_off_loop(). It may use the state and the cache, no more. */
+    bool (*work)(struct peer *peer, struct error *error);
 
     void (*release)(struct peer *peer); /* however the request ended, even if `start` failed */
 };
@@ -40,7 +41,7 @@ enum peer_stage {
     PEER_SERVING,
     PEER_DRAINING, /* it has been sent an error; what it still sends is thrown away */
     PEER_CLOSING,
-    PEER_CLOSED, /* and to be freed when its errand ends */
+    PEER_CLOSED, /* and to be freed when its work off the loop ends */
 };
 
 struct peer {
@@ -60,9 +61,9 @@ struct peer {
     struct job *job;                    /* the handler's, if it has one; for progress */
     atomic_bool woken;
 
-    uv_work_t errand;
-    bool on_errand;
-    struct error errand_error;
+    uv_work_t work;
+    bool off_loop;
+    struct error work_error;
 
     struct frame_decoder decoder;
     struct cache_bytes blob;
@@ -88,7 +89,7 @@ bool peer_congested(const struct peer *peer);
 void peer_finish(struct peer *peer, json_t *message);
 
 void peer_wake(void *peer); /* from any thread */
-void peer_run_errand(struct peer *peer);
+void peer_work_off_loop(struct peer *peer);
 
 /* Has the next `size` bytes of data, at least one, collected for take_blob. */
 bool peer_expect(struct peer *peer, size_t size, struct error *error);

@@ -1,6 +1,7 @@
 /*
  * The daemon's one loop. It moves bytes and control messages, and nothing else: the engine's
- * workers parse and schedule, the writer commits, and libuv's threads run errands to the disk.
+ * workers parse and schedule, the writer commits, and libuv's threads run work off the loop to the
+ * disk.
  */
 #ifndef XSCHED_DAEMON_SERVER_SERVER_H
 #define XSCHED_DAEMON_SERVER_SERVER_H
