@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/server/peer.h"
+#include "daemon/server/greeting.h"
 
 uint32_t peer_user(const struct peer *peer)
 {
@@ -21,8 +21,7 @@ static bool greet(struct peer *peer, const json_t *message, struct error *error)
     if (!message_is(message, "hello"))
         return error_set(error, ERROR_INPUT, "the first message must be \"hello\"");
     peer->greeted = true;
-    peer_send(peer, json_pack("{ss ss si si}", "type", "hello", "version", XSCHED_VERSION,
-                              "schedulerVersion", SCHEDULER_VERSION, "pid", (int)getpid()));
+    peer_send(peer, greeting_answer(peer, message));
     return true;
 }
 
@@ -52,7 +51,7 @@ void peer_end_request(struct peer *peer)
     peer->handler = NULL;
     peer->state = peer->blob.data = NULL;
     peer->hungry = peer->finished = false;
-    peer->server->chores.wanted = true;
+    peer->server->upkeep.wanted = true;
     if (peer->decoder.start == peer->decoder.end)
         frame_decoder_free(&peer->decoder);
 }

@@ -244,7 +244,7 @@ static void refuse(struct peer *peer)
     peer_close(peer);
 }
 
-void peer_accept(struct server *server)
+void peer_accept(struct server *server, uv_stream_t *listener)
 {
     struct peer *peer = calloc(1, sizeof *peer);
     if (!peer) {
@@ -258,7 +258,7 @@ void peer_accept(struct server *server)
     TAILQ_INSERT_TAIL(&server->peers, peer, link);
     server->peer_count++;
     uv_pipe_init(&server->loop, &peer->pipe, false);
-    if (uv_accept((uv_stream_t *)&server->listener, stream_of(peer)) != 0 || !identify(peer))
+    if (uv_accept(listener, stream_of(peer)) != 0 || !identify(peer))
         peer_close(peer);
     else if (server->peer_count > server->settings.max_connections ||
              server->peer_count > server->descriptor_room)

@@ -75,7 +75,7 @@ struct peer {
 };
 
 /* For the server. */
-void peer_accept(struct server *server);
+void peer_accept(struct server *server, uv_stream_t *listener);
 void peer_pump(struct peer *peer);
 void peer_tick(struct peer *peer);
 void peer_close(struct peer *peer); /* it is freed later, so lists of peers can be walked */

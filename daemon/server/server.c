@@ -8,7 +8,7 @@
 #include "daemon/server/peer.h"
 
 enum {
-    TICK_MS = 200,        /* runs only while there are clients or chores */
+    TICK_MS = 200,        /* runs only while there are clients or upkeep */
     OWN_DESCRIPTORS = 32, /* kept from clients, so that the last of them is refused by name */
 };
 
@@ -36,7 +36,7 @@ static void watch_idleness(struct server *server)
 static void end_if_drained(struct server *server)
 {
     struct peer *peer;
-    if (!server->stopping || server->chores.running)
+    if (!server->stopping || server->upkeep.running)
         return;
     TAILQ_FOREACH(peer, &server->peers, link)
     if (!peer->awaits_stop)
@@ -46,7 +46,7 @@ static void end_if_drained(struct server *server)
 
 void server_peer_left(struct server *server)
 {
-    server->chores.wanted = true;
+    server->upkeep.wanted = true;
     watch_idleness(server);
     end_if_drained(server);
 }
@@ -59,7 +59,7 @@ static void on_tick(uv_timer_t *timer)
     peer_tick(peer);
     if (server->stopping)
         end_if_drained(server);
-    else if (!chores_advance(server) && server->peer_count == 0)
+    else if (!upkeep_advance(server) && server->peer_count == 0)
         uv_timer_stop(timer);
 }
 
@@ -79,7 +79,7 @@ static void on_connection(uv_stream_t *listener, int status)
         log_line("cannot accept a client: %s", uv_strerror(status));
         return;
     }
-    peer_accept(server);
+    peer_accept(server, listener);
     watch_idleness(server);
     start_ticking(server);
 }
@@ -117,7 +117,7 @@ static void on_hang_up(uv_signal_t *handle, int number)
     }
     settings_update(&server->settings, &fresh);
     engine_set_memory_budget(server->engine, server->settings.memory_budget);
-    server->chores.wanted = true;
+    server->upkeep.wanted = true;
     start_ticking(server);
     watch_idleness(server);
     log_line("reloaded the settings");
@@ -165,7 +165,7 @@ bool server_open(struct server *server, struct error *error)
 {
     TAILQ_INIT(&server->peers);
     server->descriptor_room = raise_descriptor_limit();
-    server->chores.cache_size = server->settings.cache_size;
+    server->upkeep.cache_size = server->settings.cache_size;
     int code = uv_loop_init(&server->loop);
     code = code ? code : open_handles(server);
     return !code || error_set(error, ERROR_SYSTEM, "cannot start the loop: %s", uv_strerror(code));

@@ -15,7 +15,7 @@
 #include "daemon/statistics/statistics.h"
 
 /* Disk work that no client waits for. One round runs at a time. */
-struct chores {
+struct upkeep {
     uv_work_t work;
     bool running;
     bool wanted;      /* something has been counted since the last round */
@@ -39,7 +39,7 @@ struct server {
     uv_async_t wake;
     uv_timer_t tick, idle, watchdog;
     uv_signal_t terminate, interrupt, hang_up;
-    struct chores chores;
+    struct upkeep upkeep;
 
     TAILQ_HEAD(, peer) peers; /* oldest first */
     uint64_t peer_count, descriptor_room;
@@ -61,6 +61,6 @@ void server_stop(struct server *server, const char *reason);
 void server_peer_left(struct server *server);
 
 /* Starts a round if one is wanted and due. Returns whether any is still to come or to end. */
-bool chores_advance(struct server *server);
+bool upkeep_advance(struct server *server);
 
 #endif
