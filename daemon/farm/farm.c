@@ -1,78 +1,61 @@
-/* The farm's thread, which connects, renews leases and sends what the others have queued. */
+/* The farm's start and end, its clock, and what it says of itself. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
 
 #include "common/base/clock.h"
+#include "common/base/util.h"
+#include "daemon/base/log.h"
 #include "daemon/farm/farm_state.h"
+#include "proto/message.h"
 
-enum {
-    MAX_QUEUED_BYTES = 256 << 20,
-    ROUND_MS = 200, /* or less, for a short lease */
-    STOP_SECONDS = 5,
-};
+enum { TICK_MS = 100 }; /* or less, for a short lease */
 
-void farm_deliver(struct farm *farm, struct delivery *delivery)
+static bool await_tick(struct farm *farm)
 {
+    uint64_t ms = (uint64_t)min_i64(TICK_MS, (int64_t)farm->settings->lease_ms / 5);
+    struct timespec end = clock_timespec(clock_ns() + ms * NS_PER_MS);
     pthread_mutex_lock(&farm->lock);
-    bool room = delivery && farm->queued_bytes + delivery->size <= MAX_QUEUED_BYTES;
-    if (room) {
-        STAILQ_INSERT_TAIL(&farm->queue, delivery, link);
-        farm->queued_bytes += delivery->size;
-        pthread_cond_signal(&farm->changed);
-    }
+    if (farm->running)
+        pthread_cond_clockwait(&farm->changed, &farm->lock, CLOCK_MONOTONIC, &end);
+    bool running = farm->running;
     pthread_mutex_unlock(&farm->lock);
-    if (!room) {
-        counter_add(farm->counters, COUNT_REMOTE_DROPPED, 1);
-        free(delivery);
-    }
+    return running;
 }
 
-/* NULL if a round passes without one. `stop_ns` is as in the farm. */
-static struct delivery *next_delivery(struct farm *farm, uint64_t *stop_ns)
-{
-    uint64_t round_ms = farm->settings->lease_ms / 5;
-    struct timespec end =
-        clock_timespec(clock_ns() + (round_ms < ROUND_MS ? round_ms : ROUND_MS) * NS_PER_MS);
-    pthread_mutex_lock(&farm->lock);
-    while (STAILQ_EMPTY(&farm->queue) && !farm->stop_ns &&
-           pthread_cond_clockwait(&farm->changed, &farm->lock, CLOCK_MONOTONIC, &end) == 0)
-        continue;
-    struct delivery *delivery = STAILQ_FIRST(&farm->queue);
-    if (delivery) {
-        STAILQ_REMOVE_HEAD(&farm->queue, link);
-        farm->queued_bytes -= delivery->size;
-    }
-    *stop_ns = farm->stop_ns;
-    pthread_mutex_unlock(&farm->lock);
-    return delivery;
-}
-
-static void *run(void *argument)
+static void *keep_time(void *argument)
 {
     struct farm *farm = argument;
-    for (uint64_t stop_ns = 0;;) {
-        if (!stop_ns)
-            remote_maintain(farm->remote);
-        farm_renew_leases(farm);
-        struct delivery *delivery = next_delivery(farm, &stop_ns);
-        if (!delivery && stop_ns)
-            return NULL;
-        if (delivery && ((stop_ns && clock_ns() > stop_ns) || !delivery->send(farm, delivery)))
-            counter_add(farm->counters, COUNT_REMOTE_DROPPED, 1);
-        free(delivery);
-    }
+    do {
+        remote_maintain(farm->remote);
+        leases_renew(farm->leases);
+    } while (await_tick(farm));
+    return NULL;
 }
 
-static bool start_thread(struct farm *farm, struct error *error)
+/* False if a thread that is stuck in the store may yet use the farm. */
+static bool free_parts(struct farm *farm)
 {
-    uint64_t token[2];
-    if (getrandom(token, sizeof token, 0) != sizeof token)
-        return error_set(error, ERROR_SYSTEM, "getrandom: %m");
-    snprintf(farm->token, sizeof farm->token, "%016" PRIx64 "%016" PRIx64, token[0], token[1]);
-    errno = pthread_create(&farm->thread, NULL, run, farm);
+    tallies_free(farm->tallies);
+    bool unused = remote_free(farm->remote);
+    if (unused)
+        leases_free(farm->leases);
+    return unused;
+}
+
+static bool start_parts(struct farm *farm, struct error *error)
+{
+    farm->remote = remote_create(farm->settings, farm->counters, error);
+    if (!farm->remote)
+        return false;
+    farm->leases = leases_create(farm->remote, farm->settings, error);
+    if (!farm->leases)
+        return false;
+    farm->tallies =
+        tallies_start(farm->remote, farm->leases, farm->settings, farm->counters, error);
+    if (!farm->tallies)
+        return false;
+    errno = pthread_create(&farm->thread, NULL, keep_time, farm);
     return !errno || error_set(error, ERROR_SYSTEM, "cannot start a thread: %m");
 }
 
@@ -84,86 +67,86 @@ struct farm *farm_start(const struct remote_settings *settings, struct counters 
         error_no_memory(error);
         return NULL;
     }
-    *farm = (struct farm){
-        .settings = settings,
-        .counters = counters,
-        .remote = remote_create(settings, counters, error),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-    };
-    STAILQ_INIT(&farm->queue);
-    if (farm->remote && start_thread(farm, error))
+    *farm = (struct farm){.settings = settings,
+                          .counters = counters,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER,
+                          .running = true};
+    if (start_parts(farm, error))
         return farm;
-    remote_free(farm->remote);
-    free(farm);
+    free_parts(farm);
+    free(farm); /* no request has been made */
     return NULL;
+}
+
+bool farm_drain(struct farm *farm, struct error *notice)
+{
+    if (!farm || !farm->running)
+        return true;
+    uint64_t lost = farm->uploads_lost;
+    uint64_t until_ns = clock_ns() + farm->settings->stop_wait_ms * NS_PER_MS;
+    tallies_drain(farm->tallies, until_ns);
+    remote_drain(farm->remote, until_ns);
+
+    pthread_mutex_lock(&farm->lock);
+    farm->running = false;
+    pthread_cond_signal(&farm->changed);
+    pthread_mutex_unlock(&farm->lock);
+    pthread_join(farm->thread, NULL);
+    remote_shut(farm->remote);
+
+    lost = farm->uploads_lost - lost;
+    if (!lost)
+        return true;
+    struct remote_status status = remote_status(farm->remote);
+    error_set(notice, ERROR_SYSTEM, "%" PRIu64 " %s not sent to the remote %s: %s", lost,
+              lost == 1 ? "plan was" : "plans were", status.url,
+              status.health.state > REMOTE_UP ? status.health.trouble.cause
+                                              : "remote-stop-wait ran out");
+    log_line("%s", notice->message);
+    return false;
 }
 
 void farm_stop(struct farm *farm)
 {
-    if (!farm)
-        return;
-    pthread_mutex_lock(&farm->lock);
-    farm->stop_ns = clock_ns() + STOP_SECONDS * NS_PER_SECOND;
-    pthread_cond_signal(&farm->changed);
-    pthread_mutex_unlock(&farm->lock);
-    pthread_join(farm->thread, NULL);
-    remote_free(farm->remote);
-    free(farm);
+    struct error logged;
+    farm_drain(farm, &logged);
+    if (farm && free_parts(farm))
+        free(farm);
 }
 
 json_t *farm_describe(struct farm *farm)
 {
-    pthread_mutex_lock(&farm->lock);
-    json_t *queued = json_integer((json_int_t)farm->queued_bytes);
-    pthread_mutex_unlock(&farm->lock);
-    return object_with(remote_describe(farm->remote), "queuedBytes", queued);
+    static const char *const states[] = {"connecting", "up", "full", "down"};
+    struct remote_status status = remote_status(farm->remote);
+    struct remote_trouble trouble = {"", ""};
+    if (status.health.state > REMOTE_UP)
+        trouble = status.health.trouble;
+    return json_pack("{so ss so ss sb sI}", "url", message_text(status.url), "state",
+                     states[status.health.state], "cause", message_text(trouble.cause), "cure",
+                     trouble.cure, "readOnly", (int)farm->settings->read_only, "queuedBytes",
+                     (json_int_t)status.queued_bytes);
 }
 
-bool farm_reachable(struct farm *farm, struct error *error)
+bool farm_notice(struct farm *farm, uint64_t since_ns, struct error *notice)
 {
     if (!farm)
-        return error_set(error, ERROR_INPUT, "the daemon has no remote");
-    enum remote_state state = remote_settled_state(farm->remote);
-    return state == REMOTE_UP || state == REMOTE_FULL || remote_failure(farm->remote, NULL, error);
-}
-
-static bool unlink_keys(struct farm *farm, const redisReply *keys, struct error *error)
-{
-    bool going = true;
-    for (size_t i = 0; going && i < keys->elements; i++) {
-        const redisReply *key = keys->element[i];
-        redisReply *reply =
-            key->type == REDIS_REPLY_STRING
-                ? remote_command(farm->remote, LINK_BACKGROUND, "UNLINK %b", key->str, key->len)
-                : NULL;
-        going = (reply && reply->type == REDIS_REPLY_INTEGER) ||
-                remote_failure(farm->remote, reply, error);
-        freeReplyObject(reply);
-    }
-    return going;
-}
-
-bool farm_flush(struct farm *farm, struct error *error)
-{
-    if (!farm_reachable(farm, error))
         return false;
-    if (farm->settings->read_only)
-        return error_set(error, ERROR_INPUT, "the daemon has remote-read-only set");
-    char cursor[32] = "0";
-    bool going;
-    do {
-        redisReply *page =
-            remote_command(farm->remote, LINK_BACKGROUND, "SCAN %s MATCH %s:* COUNT 1000", cursor,
-                           farm->settings->prefix);
-        if (page && page->type == REDIS_REPLY_ARRAY && page->elements == 2 &&
-            page->element[0]->str) {
-            snprintf(cursor, sizeof cursor, "%s", page->element[0]->str);
-            going = unlink_keys(farm, page->element[1], error);
-        } else {
-            going = remote_failure(farm->remote, page, error);
-        }
-        freeReplyObject(page);
-    } while (going && strcmp(cursor, "0") != 0);
-    return going;
+    struct remote_status status = remote_status(farm->remote);
+    const struct health *health = &status.health;
+    bool over = health->state == REMOTE_UP;
+    if (health->bad_state <= REMOTE_UP || (over && health->changed_ns < since_ns))
+        return false;
+    static const char *const states[2][2] = {{"refuses writes", "refused writes for a time"},
+                                             {"is down", "was down for a time"}};
+    error_set(notice, ERROR_SYSTEM, "the remote %s %s: %s; see `xschedctl doctor`", status.url,
+              states[health->bad_state == REMOTE_DOWN][over], health->trouble.cause);
+    return true;
+}
+
+void farm_count_job(struct farm *farm, json_t *labels, const struct label_tally *job,
+                    const struct label_limits *limits)
+{
+    if (!farm->settings->read_only && json_object_size(labels))
+        tallies_add(farm->tallies, labels, job, limits);
 }

@@ -15,6 +15,49 @@ struct header {
 
 enum { BODY_START = sizeof magic + sizeof(struct header) };
 
+/* It is only ever counted, so a wrong time harms nothing but a figure. */
+struct time_frame {
+    uint32_t magic, size; /* as zstd's skippable frames start */
+    uint32_t microseconds, inverted;
+};
+
+static struct time_frame time_frame_of(uint32_t microseconds)
+{
+    return (struct time_frame){ZSTD_MAGIC_SKIPPABLE_START, 2 * sizeof(uint32_t), microseconds,
+                               ~microseconds};
+}
+
+/* False if the parcel ends in such a frame, and that is damaged. */
+static bool read_time(struct cache_bytes parcel, uint64_t *ns)
+{
+    const uint8_t *body = (const uint8_t *)parcel.data + BODY_START;
+    size_t size = parcel.size - BODY_START, first = ZSTD_findFrameCompressedSize(body, size);
+    struct time_frame frame;
+    *ns = 0;
+    if (ZSTD_isError(first) || size - first != sizeof frame)
+        return true;
+    memcpy(&frame, body + first, sizeof frame);
+    struct time_frame sound = time_frame_of(frame.microseconds);
+    *ns = frame.microseconds * UINT64_C(1000);
+    return memcmp(&frame, &sound, sizeof frame) == 0;
+}
+
+void parcel_add_search_ns(struct cache_bytes *parcel, uint64_t ns)
+{
+    struct time_frame frame = time_frame_of(ns / 1000 < UINT32_MAX ? (uint32_t)(ns / 1000) : 0);
+    uint8_t *longer = realloc(parcel->data, parcel->size + sizeof frame);
+    if (!longer)
+        return;
+    memcpy(longer + parcel->size, &frame, sizeof frame);
+    *parcel = (struct cache_bytes){longer, parcel->size + sizeof frame};
+}
+
+uint64_t parcel_search_ns(struct cache_bytes parcel)
+{
+    uint64_t ns;
+    return read_time(parcel, &ns) ? ns : 0;
+}
+
 static struct hash checksum(const struct cache_key *key, struct cache_bytes plan)
 {
     struct hash parts[] = {hash_part(key, sizeof *key), hash_part(plan.data, plan.size)};
@@ -41,7 +84,9 @@ struct cache_bytes parcel_pack(const struct cache_key *key, struct cache_bytes p
 struct cache_bytes parcel_unpack(struct cache_bytes parcel, struct cache_key *key)
 {
     const uint8_t *bytes = parcel.data;
-    if (parcel.size <= BODY_START || memcmp(bytes, magic, sizeof magic) != 0)
+    uint64_t ns;
+    if (parcel.size <= BODY_START || memcmp(bytes, magic, sizeof magic) != 0 ||
+        !read_time(parcel, &ns))
         return (struct cache_bytes){0};
     struct header header;
     memcpy(&header, bytes + sizeof magic, sizeof header);

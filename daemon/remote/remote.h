@@ -1,50 +1,57 @@
 /*
- * The connections to Redis or Valkey, and whether they can be relied on.
+ * A remote store of any kind, behind the verbs of verbs.h. Any thread may call these functions.
  *
- * The first command to fail marks the remote down, and from then on commands fail at once. Only
- * the farm's own thread connects, with back-off, so no worker waits for a name or a handshake.
- * Look-ups have a connection to themselves, and never queue behind an upload.
+ * Every request is answered within a bounded time. The first to fail marks the store down, and
+ * from then on requests fail at once, until a probe in the background finds it well again.
+ * Look-ups have a lane to themselves, where they overlap, and never queue behind an upload.
  */
 #ifndef XSCHED_DAEMON_REMOTE_REMOTE_H
 #define XSCHED_DAEMON_REMOTE_REMOTE_H
 
-#include <hiredis/hiredis.h>
-
-#include "daemon/base/counters.h"
 #include "daemon/remote/address.h"
-
-enum remote_state {
-    REMOTE_CONNECTING, /* for the first time */
-    REMOTE_UP,
-    REMOTE_FULL, /* it answers, but refuses writes */
-    REMOTE_DOWN,
-};
-
-enum remote_link { LINK_LOOK_UPS, LINK_BACKGROUND, LINK_COUNT };
+#include "daemon/remote/health.h"
 
 struct remote;
 
-/* It borrows the settings. */
+/* It borrows the settings and counters until the process ends. */
 struct remote *remote_create(const struct remote_settings *settings, struct counters *counters,
                              struct error *error);
-void remote_free(struct remote *remote); /* accepts NULL */
 
-/* Connects or tests the remote, if that is due. For one thread, which calls it a few times a
- * second. */
+/* Waits for background requests until then, but gives a store that is down only one more try. */
+void remote_drain(struct remote *remote, uint64_t until_ns);
+void remote_shut(struct remote *remote); /* fails every request, now and from now on */
+
+/* False if a thread is stuck, and may yet call a receiver. Accepts NULL. */
+bool remote_free(struct remote *remote);
+
+/* Keeps the time-outs and starts the probes. Call it several times a second; it never waits. */
 void remote_maintain(struct remote *remote);
 
-/* As redisCommand(). NULL if the remote is down, or has just refused in a way that changes its
- * state. */
-redisReply *remote_command(struct remote *remote, enum remote_link link, const char *format, ...);
+/* It takes the answer's data, and must not wait. */
+typedef void remote_receiver(void *context, struct remote_answer *answer);
 
-/* Waits, briefly, only while the first connection is being made. */
-enum remote_state remote_settled_state(struct remote *remote);
+/* Copies the request and returns. The receiver, if any, is called once: at once, or on any thread.
+ */
+void remote_start(struct remote *remote, const struct remote_request *request,
+                  remote_receiver *receiver, void *context);
 
-bool remote_takes_writes(struct remote *remote);
+/* These wait for the answers, whose data the caller frees. */
+void remote_ask_all(struct remote *remote, const struct remote_request *requests,
+                    struct remote_answer *answers, size_t count);
+struct remote_answer remote_ask(struct remote *remote, struct remote_request request);
 
-/* Says why a command gave no reply, or an error as its reply. Returns false. */
-bool remote_failure(struct remote *remote, const redisReply *reply, struct error *error);
+struct remote_status {
+    const char *url; /* without user and password */
+    struct health health;
+    size_t queued_bytes;
+    uint64_t latency_ns;
+    bool expires; /* the store heeds expiry_ms */
+};
 
-json_t *remote_describe(struct remote *remote); /* for `status`; it never waits */
+struct remote_status remote_status(struct remote *remote);
+
+/* Makes an error of an answer's trouble. Returns false. */
+bool remote_failure(const struct remote *remote, const struct remote_answer *answer,
+                    struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The `status` request. Only the farm's labels need an work: all else is in memory. */
+/* The `status` request. Only what asks the remote is done off the loop: all else is in memory. */
 #include <unistd.h>
 
 #include "daemon/farm/farm.h"
@@ -8,8 +8,8 @@
 
 struct status {
     char by[MAX_NAME_LENGTH + 1];
-    int zero, farm;
-    json_t *values;
+    int zero, farm, check;
+    json_t *values, *steps;
 };
 
 static json_t *running_jobs(struct server *server)
@@ -86,24 +86,28 @@ static bool start(struct peer *peer, json_t *request, struct error *error)
 {
     struct status *status = peer->state;
     const char *by = NULL;
-    if (!message_unpack(request, error, "{s?s s?b s?b}", "by", &by, "zero", &status->zero, "farm",
-                        &status->farm) ||
+    if (!message_unpack(request, error, "{s?s s?b s?b s?b}", "by", &by, "zero", &status->zero,
+                        "farm", &status->farm, "check", &status->check) ||
         (by && !label_key_check(by, error)) ||
         (status->zero && !peer_may(peer, "zero the counters", error)))
         return false;
     snprintf(status->by, sizeof status->by, "%s", by ? by : "");
-    if (by && status->farm)
-        peer_work_off_loop(peer);
-    else if (by)
+    status->farm = status->farm && by;
+    status->check = status->check && peer->server->cache.farm;
+    if (by && !status->farm)
         status->values = json_deep_copy(json_object_get(peer->server->statistics.labels, by));
+    if (status->farm || status->check)
+        peer_work_off_loop(peer);
     return true;
 }
 
 static bool ask_farm(struct peer *peer, struct error *error)
 {
     struct status *status = peer->state;
-    status->values = farm_label_values(peer->server->cache.farm, status->by, error);
-    return status->values != NULL;
+    struct farm *farm = peer->server->cache.farm;
+    if (status->check && !(status->steps = farm_check(farm, error)))
+        return false;
+    return !status->farm || (status->values = farm_label_values(farm, status->by, error));
 }
 
 static bool answer(struct peer *peer, struct error *error)
@@ -116,6 +120,8 @@ static bool answer(struct peer *peer, struct error *error)
     if (*status->by)
         reply = object_with(reply, "values",
                             status->values ? json_incref(status->values) : json_object());
+    if (status->steps)
+        reply = object_with(reply, "remoteCheck", json_incref(status->steps));
     peer_finish(peer, reply);
     return true;
 }
@@ -124,6 +130,7 @@ static void release(struct peer *peer)
 {
     struct status *status = peer->state;
     json_decref(status->values);
+    json_decref(status->steps);
 }
 
 const struct handler status_handler = {

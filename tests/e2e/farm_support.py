@@ -1,64 +1,109 @@
-"""A real Redis on loopback (or Valkey, named by $XSCHED_REDIS_SERVER), and forged parcels."""
+"""What the farm's tests share: builders, a relay that watches them, and forged parcels."""
+import contextlib
 import ctypes
-import os
 import socket
 import struct
-import subprocess
+import threading
+import time
 
-from harness import DEADLINE, wait_until
+from farm_servers import Redis
+from harness import TestCase, column, fingerprints, snapshot, wait_until
 
-SERVER = os.environ.get("XSCHED_REDIS_SERVER", "redis-server")
 KEY, BODY = slice(4, 36), slice(52, None)  # of a parcel
+TIME = slice(-16, None)  # of a parcel on the remote
 
 
-class Redis:
-    def __init__(self, case):
-        self.case, self.process = case, None
-        self.socket = case.folder / "redis.sock"
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url = f"redis://127.0.0.1:{self.port}"
+class FarmCase(TestCase):
+    """Has a running `self.store` of the class `kind`, and a job of three phases."""
+    kind = Redis
 
-    def start(self):
-        self.socket.unlink(missing_ok=True)
-        self.process = self.case.spawn(
-            SERVER, "--bind", "127.0.0.1", "--port", self.port, "--unixsocket", self.socket,
-            "--save", "", stdout=subprocess.DEVNULL)
-        wait_until(lambda: self.socket.exists() or self.process.poll() is not None, SERVER)
-        self.connection = socket.socket(socket.AF_UNIX)
-        self.case.addCleanup(self.connection.close)
-        self.connection.settimeout(DEADLINE)
-        wait_until(lambda: self.connection.connect_ex(str(self.socket)) == 0, SERVER)
-        self.reader = self.connection.makefile("rb")
-        self.case.addCleanup(self.reader.close)
-        return self
+    def setUp(self):
+        super().setUp()
+        self.env = {name: value for name, value in self.env.items()
+                    if not name.startswith("AWS_") and not name.lower().endswith("_proxy")}
+        self.store = self.kind(self).start()
+        self.use(snapshot([1, 2, 3]))
+        self.count = 0
 
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
+    def use(self, content):
+        self.file = self.write("a.json", content)
+        self.expected = fingerprints(self.local(self.file))
 
-    def __call__(self, *words):
-        words = [word if isinstance(word, bytes) else str(word).encode() for word in words]
-        self.connection.sendall(b"*%d\r\n" % len(words) + b"".join(
-            b"$%d\r\n%s\r\n" % (len(word), word) for word in words))
-        return self.reply()
+    def builder(self, *options, url=None):
+        """A daemon with an empty cache, which no slow machine makes give up on the remote."""
+        self.count += 1
+        return self.daemon("--remote", url or self.store.url, "--remote-timeout=1m",
+                           "--remote-connect-timeout=1m", "--remote-stop-wait=1m",
+                           *self.store.options, *options, name=f"d{self.count}")
 
-    def reply(self):
-        line = self.reader.readline()
-        kind, rest = line[:1], line[1:-2]
-        assert kind != b"-", rest
-        if kind == b"*":
-            return [self.reply() for _ in range(int(rest))]
-        if kind == b"$":
-            return None if int(rest) < 0 else self.reader.read(int(rest) + 2)[:-2]
-        return int(rest) if kind == b":" else rest
+    def origins(self, daemon):
+        """Where the rows came from, once they have proved right."""
+        report = daemon.submit(self.file)
+        self.assertEqual(fingerprints(report), self.expected)
+        return set(column(report, "cache"))
 
-    def keys(self, pattern="*"):
-        return sorted(self("KEYS", pattern))
+    def await_state(self, daemon, state):
+        wait_until(lambda: daemon.status()["remote"]["state"] == state, state)
 
-    def await_plans(self, count):
-        wait_until(lambda: len(self.keys("*:plan:*")) == count, f"{count} plans")
-        return self.keys("*:plan:*")
+    def check_named(self, daemon, cause, cure="", state="down"):
+        """The job passes, and the trouble and its cure are named."""
+        self.origins(daemon)
+        self.await_state(daemon, state)
+        remote = daemon.status()["remote"]
+        self.assertRegex(remote["cause"], cause)
+        self.assertIn(cure, remote["cure"])
+        self.assertNotIn("s3cr", daemon.log() + str(remote))
+
+    def check_alone_then_back(self, daemon, state, cause, mend):
+        self.check_named(daemon, cause, state=state)
+        self.assertIn(f"is {state}", daemon.ctl("status").stdout)
+        self.assertRegex(daemon.log(), "working alone|only reading")
+        mend()
+        self.await_state(daemon, "up")
+        wait_until(lambda: daemon.status()["remoteUploads"] >= 3, "the plans made meanwhile")
+        self.assertEqual(self.origins(self.builder()), {"remote"})
+
+
+class Relay:
+    """A port that leads to `target`. It keeps what clients send, and can hold or delay that."""
+
+    def __init__(self, target, delay=0.0):
+        self.target, self.delay, self.sent = target, delay, []
+        self.open = threading.Event()
+        self.open.set()
+        self.listener = socket.create_server(("127.0.0.1", 0), backlog=256)
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def close(self):
+        self.open.set()
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self.serve, args=self.listener.accept()[:1],
+                                 daemon=True).start()
+
+    def serve(self, near):
+        with contextlib.suppress(OSError), near, \
+                socket.create_connection(("127.0.0.1", self.target)) as far:
+            for end in near, far:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=self.answer, args=(far, near), daemon=True).start()
+            while data := near.recv(1 << 20):
+                self.sent.append(data)
+                self.open.wait()
+                time.sleep(self.delay)
+                far.sendall(data)
+            far.shutdown(socket.SHUT_RDWR)
+
+    def answer(self, far, near):
+        with contextlib.suppress(OSError):
+            while data := far.recv(1 << 20):
+                near.sendall(data)
+            near.shutdown(socket.SHUT_RDWR)
 
 
 class Hash(ctypes.Structure):

@@ -29,7 +29,7 @@ class Settings(TestCase):
                 ("max-phases = 0x10", "max-phases: expected a whole number"),
                 ("idle-exit = soon", "idle-exit: expected a time"),
                 ("remote-read-only = perhaps", "remote-read-only: expected yes or no"),
-                ("remote = http://localhost", "remote: expected redis://"),
+                ("remote = ftp://localhost", "remote: expected redis://"),
                 ("socket-group = no-such-group", "socket-group: there is no group"),
                 ("cache-dir = ~/cache", "cache-dir: expected a path that starts with '/'"),
                 ('cache-dir = "/cache"', "cache-dir: write the value without quotes"),
