@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/snapshot/scratch.h"
+
+static json_t *write_range(const struct scratch_range *range)
+{
+    return json_sprintf("0x%x:%u", range->address, range->bytes);
+}
+
 static json_t *write_value(const struct field *field, const void *record)
 {
     const void *member = field_in(field, record);
@@ -14,6 +21,8 @@ static json_t *write_value(const struct field *field, const void *record)
         return message_from_hash(*(const struct hash *)member);
     case FIELD_TEXT:
         return json_stringn(member, strnlen(member, field->size));
+    case FIELD_RANGE:
+        return write_range(member);
     default:
         return field->names ? json_string(field->names[number]) : json_integer(number);
     }
@@ -60,6 +69,8 @@ static bool read_value(const struct field *field, const json_t *value, void *rec
         return message_to_hash(value, member);
     case FIELD_TEXT:
         return text && snprintf(member, field->size, "%s", text) >= 0;
+    case FIELD_RANGE:
+        return text && scratch_parse(text, member, &(struct error){0});
     default:
         if (field->names)
             return read_choice(field, text, record);

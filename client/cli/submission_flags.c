@@ -5,6 +5,7 @@
 
 #include "common/base/array.h"
 #include "common/job/pool.h"
+#include "common/snapshot/scratch.h"
 
 enum {
     FLAG_PHASE = FLAG_SUBMISSION,
@@ -86,6 +87,13 @@ static void add_label(struct submission *submission, const struct invocation *ca
     submission->labels[submission->label_count++] = call->value;
 }
 
+static void take_range(const struct invocation *call, struct scratch_range *range)
+{
+    struct error error;
+    if (!scratch_parse(call->value, range, &error))
+        usage_error(call, "--%s: %s", call->flag->name, error.message);
+}
+
 static void set_option(struct job_options *options, const struct invocation *call, int id)
 {
     const struct job_option *option = job_option_table;
@@ -94,6 +102,8 @@ static void set_option(struct job_options *options, const struct invocation *cal
     const struct field *field = &option->field;
     if (field->type == FIELD_BOOL)
         field_set_number(field, options, true);
+    else if (field->type == FIELD_RANGE)
+        take_range(call, (void *)((char *)options + field->offset));
     else if (field->names)
         field_set_number(field, options, flag_choice(call, field->names));
     else

@@ -7,8 +7,17 @@
 #include <stdint.h>
 
 #include "common/base/hash.h"
+#include "common/snapshot/phase.h"
 
-enum field_type { FIELD_BOOL, FIELD_I32, FIELD_U32, FIELD_U64, FIELD_HASH, FIELD_TEXT };
+enum field_type {
+    FIELD_BOOL,
+    FIELD_I32,
+    FIELD_U32,
+    FIELD_U64,
+    FIELD_HASH,
+    FIELD_TEXT,
+    FIELD_RANGE
+};
 
 /* A table ends with a zeroed entry. */
 struct field {
@@ -19,9 +28,10 @@ struct field {
 };
 
 /* clang-format off */
-#define FIELD_TYPE(value)                                                  \
+#define FIELD_TYPE(value)                                                      \
     _Generic(value, bool: FIELD_BOOL, int32_t: FIELD_I32, uint32_t: FIELD_U32, \
-             uint64_t: FIELD_U64, struct hash: FIELD_HASH, char *: FIELD_TEXT)
+             uint64_t: FIELD_U64, struct hash: FIELD_HASH, char *: FIELD_TEXT, \
+             struct scratch_range: FIELD_RANGE)
 
 #define CHOICE_FIELD(key, record, member, names)                  \
     {key, offsetof(record, member), sizeof(((record *)0)->member), \

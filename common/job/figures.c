@@ -87,6 +87,8 @@ const struct figure job_figure_table[] = {
     {COUNT(FOOTPRINT, "estimatedMaximumTableBytes", estimated_table_bytes)},
     {COUNT(FOOTPRINT, "unsharedMaximumTableBytes", unshared_table_bytes)},
     {COUNT(ROWS, "maximumTableBytes", table_bytes)},
+    {COUNT(ROWS, "patchedTableBytes", patched_table_bytes)},
+    {COUNT(ROWS, "fullestTile", fullest_tile)},
     {0},
 };
 

@@ -10,7 +10,22 @@ static const struct footprint *footprint_of(struct phase_task *task, bool measur
     return measured ? holder->answer.footprint : holder->estimate;
 }
 
-static bool sum_footprints(const struct job *job, bool measured, struct table_bytes *bytes,
+static void take_sums(const struct footprint_sum *sum, bool measured, struct job_figures *figures)
+{
+    struct table_bytes largest = footprint_sum_result(sum);
+    if (!measured) {
+        figures->estimated_table_bytes = largest.shared;
+        figures->unshared_table_bytes = largest.unshared;
+        return;
+    }
+    uint32_t tile = footprint_sum_fullest_tile(sum);
+    struct table_bytes fullest = footprint_sum_tile(sum, tile);
+    figures->table_bytes = largest.shared;
+    figures->fullest_tile = tile;
+    figures->patched_table_bytes = fullest.shared + fullest.patches;
+}
+
+static bool sum_footprints(const struct job *job, bool measured, struct job_figures *figures,
                            struct error *error)
 {
     struct footprint_sum *sum = footprint_sum_create(error);
@@ -19,7 +34,7 @@ static bool sum_footprints(const struct job *job, bool measured, struct table_by
          task = STAILQ_NEXT(task, link))
         done = footprint_sum_add(sum, footprint_of(task, measured), error);
     if (done)
-        *bytes = footprint_sum_result(sum);
+        take_sums(sum, measured, figures);
     footprint_sum_free(sum);
     return done;
 }
@@ -54,19 +69,14 @@ static struct phase_result take_result(struct phase_task *task, uint32_t index)
 
 static bool make_outcome(struct job *job, struct error *error)
 {
-    struct table_bytes estimated = {0}, measured = {0};
+    struct job_figures figures = {.tile_count = job->source.tile_count,
+                                  .phase_count = job->progress.phases_read};
     enum job_goal goal = job->policy.goal;
-    if (goal != GOAL_COST && !sum_footprints(job, false, &estimated, error))
+    if (goal != GOAL_COST && !sum_footprints(job, false, &figures, error))
         return false;
-    if (goal == GOAL_ROWS && !sum_footprints(job, true, &measured, error))
+    if (goal == GOAL_ROWS && !sum_footprints(job, true, &figures, error))
         return false;
-    job->outcome = job_outcome_create((struct job_figures){
-        .tile_count = job->source.tile_count,
-        .phase_count = job->progress.phases_read,
-        .estimated_table_bytes = estimated.shared,
-        .unshared_table_bytes = estimated.unshared,
-        .table_bytes = measured.shared,
-    });
+    job->outcome = job_outcome_create(figures);
     if (!job->outcome)
         return error_no_memory(error);
     uint32_t index = 0;

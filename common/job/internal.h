@@ -77,7 +77,6 @@ struct source {
     XXH3_state_t *hasher; /* with a cache */
     struct hash file;
     bool file_hashed;
-    bool packed; /* it does not start as JSON text does */
 
     /* Of phases that come one by one. */
     uint32_t *ids;

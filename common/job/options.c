@@ -5,6 +5,7 @@
 
 #include "common/base/util.h"
 #include "common/machine/memory.h"
+#include "common/snapshot/scratch.h"
 
 struct job_options job_default_options(void)
 {
@@ -24,6 +25,7 @@ struct job_options job_default_options(void)
 
 /* Each kind of `values` gives the names, the least and the most. */
 #define SWITCH NULL, 0, 1
+#define RANGE NULL, 0, 0
 #define NUMBER(least, most) NULL, least, most
 #define CHOICE(...) FIELD_NAMES(__VA_ARGS__), 0, COUNT_OF(FIELD_NAMES(__VA_ARGS__)) - 2
 
@@ -94,5 +96,5 @@ bool job_options_check(const struct job_options *options, struct error *error)
     for (const struct job_option *option = job_option_table; option->field.key; option++)
         if (!check_value(option, field_number(&option->field, options), error))
             return false;
-    return check_together(options, error);
+    return scratch_check(options->scratch, error) && check_together(options, error);
 }

@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/job/measure.h"
 #include "common/job/search_time.h"
+#include "common/snapshot/scratch.h"
 #include "common/snapshot/transform.h"
 
 static int compare_hashes(const void *a, const void *b)
@@ -46,6 +47,9 @@ static bool replace_phase(struct phase **held, struct phase *phase)
 static bool transform(struct phase_task *task, struct error *error)
 {
     const struct job_options *options = &task->job->options;
+    if (options->scratch.bytes &&
+        !replace_phase(&task->phase, phase_with_scratch(task->phase, options->scratch, error)))
+        return false;
     if (options->first_iteration_only && task->phase->iterations > 1 &&
         !replace_phase(&task->phase, phase_first_iteration(task->phase, error)))
         return false;

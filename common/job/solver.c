@@ -242,7 +242,8 @@ static enum solver_step verify(struct solver *solver, const struct runner *runne
         return refuse_plan(solver, error);
     }
     tell_farm(solver, true);
-    solver->answer.figures.estimated_row_words = solver->answer.figures.solution.row_words;
+    if (solver->problem.cost_only)
+        solver->answer.figures.estimated_row_words = solver->answer.figures.solution.row_words;
     solver->answer.footprint = footprint_measure(solver->answer.table, error);
     if (!solver->answer.footprint)
         return STEP_FAILED;

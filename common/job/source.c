@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,15 +54,12 @@ static bool open_snapshot(struct job *job, struct error *error)
 bool source_take_bytes(struct job *job, const void *bytes, size_t *size, struct error *error)
 {
     struct source *source = &job->source;
-    if (!source->reader) {
-        source->packed = !strchr("{ \t\r\n\xef", *(const char *)bytes);
-        if (!open_snapshot(job, error))
-            return false;
-    }
+    if (!source->reader && !open_snapshot(job, error))
+        return false;
     uint64_t due = clock_ns() + SLICE_MS * NS_PER_MS;
     size_t taken = 0;
     do {
-        size_t step = source->packed ? PACKED_STEP : PLAIN_STEP;
+        size_t step = snapshot_reader_compressed(source->reader) ? PACKED_STEP : PLAIN_STEP;
         if (step > *size - taken)
             step = *size - taken;
         if (!snapshot_reader_feed(source->reader, (const char *)bytes + taken, step, error))
@@ -144,10 +142,20 @@ static bool end_phases(struct source *source, struct error *error)
     return true;
 }
 
-static bool end_snapshot(struct source *source, struct error *error)
+/* Only this task adds to the list of phases, and no other touches a label before all is read. */
+static void copy_labels(struct job *job)
 {
+    for (struct phase_task *task = STAILQ_FIRST(&job->phases); task; task = STAILQ_NEXT(task, link))
+        snprintf(task->label, sizeof task->label, "%s",
+                 snapshot_reader_label(job->source.reader, task->id));
+}
+
+static bool end_snapshot(struct job *job, struct error *error)
+{
+    struct source *source = &job->source;
     if (!snapshot_reader_finish(source->reader, error))
         return false;
+    copy_labels(job);
     source->tile_count = snapshot_reader_tile_count(source->reader);
     if (source->hasher) {
         XXH128_hash_t hash = XXH3_128bits_digest(source->hasher);
@@ -165,7 +173,7 @@ bool source_end(struct job *job, struct error *error)
     if (source->id_count > 0)
         valid = end_phases(source, error);
     else
-        valid = (source->reader || open_snapshot(job, error)) && end_snapshot(source, error);
+        valid = (source->reader || open_snapshot(job, error)) && end_snapshot(job, error);
     source_clear(source);
     return valid;
 }

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from harness import ROOT, TestCase, column, fields, fingerprints, moved, snapshot, wait_until
-from wire import HEADER, Wire, frame
+from wire import HEADER, Wire, frame, xxh3_128
 
 ENDLESS = ["--iterations", "100000"]
 
@@ -250,6 +250,23 @@ class Protocol(TestCase):
         wire.submit(data, wantTables=True)
         wire.socket.shutdown(socket.SHUT_WR)
         self.assertEqual(wire.results(), wire.results())
+
+    def test_a_whole_files_hit_has_every_figure_of_the_first_run(self):
+        content = {**snapshot([1, 2, 1]), "phase_labels": {"2": "the last"}}
+        content["phases"][1]["transfers"][0]["source_addresses"] = [0x50000, 0x50100]
+        daemon, data = self.daemon(), json.dumps(content).encode()
+        wire = Wire(daemon)
+        wire.submit(data)
+        first = wire.reply()
+        wire.send({"type": "submit"}, {"type": "offer", "hash": xxh3_128(data)})
+        hit = wire.reply()
+        for part in first + hit:
+            for key in [key for key in part if key.endswith("Ns") or key in ("reuse", "cache")]:
+                del part[key]
+        self.assertEqual(hit, first)
+        self.assertEqual([(phase["label"], phase["repeatIterations"]) for phase in hit[1:-1]],
+                         [("", 1), ("", 2), ("the last", 1)])
+        self.assertGreater(hit[0]["patchedTableBytes"], 0)
 
     def test_the_python_example_gets_the_rows_of_xschedctl(self):
         daemon = self.daemon()

@@ -140,6 +140,13 @@ class Flags:
         self.ctl("verify", "chosen", "rows.json")
         self.assertLess(numbers(self.submit(chosen), "horizonCycles")[0], 0.6 * plain)
 
+    def test_scratch_that_a_transfer_touches_is_refused_with_the_transfer_named(self):
+        self.submit(PAIRABLE, "--select-widths", "--scratch", "0xc8000:131072")
+        self.assertRegex(self.submit(PAIRABLE, "--scratch", "0x86000:16", status=1),
+                         "phase 0: transfer 1.*scratch")
+        for text in ["0xc8000", "0xc8002:16", "0:16", "0xc8000:1e9"]:
+            self.assertIn("--scratch", self.submit(PAIRABLE, "--scratch", text, status=2))
+
     def test_replay_cache_and_relocate_by(self):
         content = snapshot()
         for by in 0, 0x8000, -0x4000:
@@ -258,6 +265,13 @@ class ThroughTheDaemon(Flags, harness.TestCase):
         self.assertEqual(column(report, "rowFingerprint"),
                          column(self.local("model.json"), "rowFingerprint"))
         self.assertEqual(column(self.submit(moved(snapshot(), 0x8000)), "reuse"), ["table"] * 2)
+
+    def test_scratch_is_part_of_the_key(self):
+        def reuse(*scratch):
+            return column(self.submit(PAIRABLE, "--select-widths", *scratch), "reuse") == ["table"]
+
+        ranges = [[], ["--scratch", "0xc8000:4096"], ["--scratch", "0xc8000:8192"]]
+        self.assertEqual([reuse(*each) for each in ranges * 2], [False] * 3 + [True] * 3)
 
     def test_priority_is_another_name_for_an_effort(self):
         def hits(*options):

@@ -1,4 +1,5 @@
 """The protocol by hand, for tests of clients and daemons that misbehave."""
+import ctypes
 import json
 import socket
 import struct
@@ -13,6 +14,18 @@ def frame(payload, version=1):
     kind = b"D" if isinstance(payload, bytes) else b"J"
     payload = payload if kind == b"D" else json.dumps(payload).encode()
     return HEADER.pack(b"XS", version, kind, len(payload)) + payload
+
+
+class Hash(ctypes.Structure):
+    _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]
+
+
+def xxh3_128(data):
+    """As `offer` takes it."""
+    function = ctypes.CDLL("libxxhash.so.0").XXH3_128bits
+    function.restype = Hash
+    value = function(data, ctypes.c_size_t(len(data)))
+    return f"{value.high:016x}{value.low:016x}"
 
 
 class Wire:
