@@ -1,1 +1,1 @@
-$(BUILD)/tests/unit/released: $(BUILD)/libdaemon.a
+$(BUILD)/tests/unit/released $(BUILD)/tests/unit/store: $(BUILD)/libdaemon.a

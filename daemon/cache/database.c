@@ -3,25 +3,49 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { DATABASE_COUNT = STORE_KINDS + 3, READER_SLOT_SIZE = 64, LOCK_HEADER_SIZE = 256 };
+#include "daemon/cache/folder.h"
 
-static const char format_key[] = "format";
+enum { MAX_TABLES = 16, READER_SLOT_SIZE = 64, LOCK_HEADER_SIZE = 256 };
 
 const char *database_error(int code)
 {
-    if (code == DATABASE_FOREIGN)
+    switch (code) {
+    case DATABASE_FOREIGN:
         return "not a cache of xsched's";
-    return code == DATABASE_BAD_VALUE ? "a value does not match its checksum" : mdb_strerror(code);
+    case DATABASE_BAD_VALUE:
+        return "a value does not match its checksum";
+    case DATABASE_KILLS_READER:
+        return "reading it kills a process";
+    case DATABASE_NEWER:
+        return "a later release wrote it";
+    case DATABASE_OLDER:
+        return "it has an older format, and must be writable to be migrated";
+    case DATABASE_UNCHECKED:
+        return "the process that checks it was killed";
+    case DATABASE_UNSETTLED:
+        return "another program is changing it";
+    case DATABASE_READ_ONLY:
+        return "it is read-only for this daemon";
+    case MDB_VERSION_MISMATCH:
+        return "another version of LMDB wrote it (`xschedctl flush` starts a new one)";
+    case ENOMEM:
+        return "out of memory, or of address space for cache-size (`ulimit -v`)";
+    default:
+        return mdb_strerror(code);
+    }
 }
 
 bool database_is_damaged(int code)
 {
-    return code < 0 && code != DATABASE_NEWER && code != MDB_MAP_FULL && code != MDB_READERS_FULL;
+    if (code >= DATABASE_FOREIGN && code < DATABASE_NEWER)
+        return true;
+    if (code < MDB_KEYEXIST || code > MDB_LAST_ERRCODE)
+        return false;
+    return code != MDB_MAP_FULL && code != MDB_MAP_RESIZED && code != MDB_READERS_FULL &&
+           code != MDB_VERSION_MISMATCH;
 }
 
 int database_end(MDB_txn *txn, int code)
@@ -31,28 +55,6 @@ int database_end(MDB_txn *txn, int code)
     if (txn)
         mdb_txn_abort(txn);
     return code;
-}
-
-static int write_format(const struct database *database, MDB_txn *txn)
-{
-    uint32_t format[] = {DATABASE_FORMAT, ~(uint32_t)DATABASE_FORMAT};
-    MDB_val key = {strlen(format_key), (void *)format_key}, value = {sizeof format, format};
-    return mdb_put(txn, database->meta, &key, &value, 0);
-}
-
-/* The complement tells a later release's number from a flipped bit. */
-static int read_format(struct database *database, MDB_txn *txn)
-{
-    uint32_t format[2];
-    MDB_val key = {strlen(format_key), (void *)format_key}, value;
-    if (mdb_dbi_open(txn, "meta", 0, &database->meta) ||
-        mdb_get(txn, database->meta, &key, &value) || value.mv_size != sizeof format)
-        return DATABASE_FOREIGN;
-    memcpy(format, value.mv_data, sizeof format);
-    database->format = format[0];
-    if (format[0] != ~format[1] || format[0] < DATABASE_FORMAT)
-        return DATABASE_FOREIGN;
-    return format[0] > DATABASE_FORMAT ? DATABASE_NEWER : 0;
 }
 
 static int find_next_stamp(struct database *database, MDB_txn *txn)
@@ -71,32 +73,35 @@ static int find_next_stamp(struct database *database, MDB_txn *txn)
     return code == MDB_NOTFOUND ? 0 : code;
 }
 
+static int reach_format(struct database *database, MDB_txn *txn)
+{
+    int code = format_read(txn, &database->format);
+    if (code || database->format == DATABASE_FORMAT)
+        return code;
+    if (database->format > DATABASE_FORMAT)
+        return DATABASE_NEWER;
+    if (!database->writable)
+        return DATABASE_OLDER;
+    return format_migrate(txn, format_steps, database->format, DATABASE_FORMAT);
+}
+
 static int open_tables(struct database *database, MDB_txn *txn)
 {
     static const char *const names[STORE_KINDS] = {"tables", "problems", "files", "plans"};
-    MDB_stat root;
-    int code = mdb_env_stat(database->env, &root);
-    unsigned flags = root.ms_entries ? 0 : MDB_CREATE;
-    if (!code)
-        code =
-            flags ? mdb_dbi_open(txn, "meta", flags, &database->meta) : read_format(database, txn);
-    if (!code && flags)
-        code = write_format(database, txn);
+    int code = reach_format(database, txn);
     for (size_t i = 0; !code && i < STORE_KINDS; i++)
-        code = mdb_dbi_open(txn, names[i], flags, &database->heads[i]);
+        code = mdb_dbi_open(txn, names[i], 0, &database->heads[i]);
     if (!code)
-        code = mdb_dbi_open(txn, "chunks", flags, &database->chunks);
+        code = mdb_dbi_open(txn, "chunks", 0, &database->chunks);
     if (!code)
-        code = mdb_dbi_open(txn, "order", flags, &database->order);
+        code = mdb_dbi_open(txn, "order", 0, &database->order);
     return code ? code : find_next_stamp(database, txn);
 }
 
 /* LMDB maps its lock file with holes in it, which on a full disk would be a SIGBUS. */
 static int allocate_lock_file(const char *folder, unsigned readers)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/lock.mdb", folder);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int fd = open(folder_path(folder, "lock.mdb").text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno;
     int code = posix_fallocate(fd, 0, LOCK_HEADER_SIZE + (off_t)readers * READER_SLOT_SIZE);
@@ -104,25 +109,54 @@ static int allocate_lock_file(const char *folder, unsigned readers)
     return code;
 }
 
-int database_open(struct database *database, const char *folder, size_t map_size, unsigned readers)
+static int open_file(struct database *database, const char *folder, size_t map_size,
+                     unsigned readers, unsigned flags)
 {
-    *database = (struct database){0};
-    int code = allocate_lock_file(folder, readers);
-    if (!code)
-        code = mdb_env_create(&database->env);
+    int code = mdb_env_create(&database->env);
     if (code)
         return code;
-    mdb_env_set_maxdbs(database->env, DATABASE_COUNT);
+    mdb_env_set_maxdbs(database->env, MAX_TABLES);
     mdb_env_set_maxreaders(database->env, readers);
     mdb_env_set_mapsize(database->env, map_size);
-    MDB_txn *txn = NULL;
-    code = mdb_env_open(database->env, folder, MDB_NOTLS, 0600);
+    MDB_stat root = {0};
+    code = mdb_env_open(database->env, folder, MDB_NOTLS | flags, 0600);
     if (!code)
-        code = mdb_txn_begin(database->env, NULL, 0, &txn);
+        code = mdb_env_stat(database->env, &root);
+    database->page_size = root.ms_psize;
+    return code;
+}
+
+/* Goes on from open_file(), which gave `code`. */
+static int finish_opening(struct database *database, int code)
+{
+    MDB_txn *txn = NULL;
+    if (!code)
+        code = mdb_txn_begin(database->env, NULL, database->writable ? 0 : MDB_RDONLY, &txn);
     code = database_end(txn, code ? code : open_tables(database, txn));
     if (code)
         database_close(database);
     return code;
+}
+
+int database_open(struct database *database, const char *folder, size_t map_size, unsigned readers)
+{
+    *database = (struct database){.writable = true};
+    int code = allocate_lock_file(folder, readers);
+    if (!code)
+        code = open_file(database, folder, map_size, readers, 0);
+    return finish_opening(database, code);
+}
+
+/* LMDB raises a map's size to what the file uses. */
+int database_open_bare(struct database *database, const char *folder)
+{
+    *database = (struct database){0};
+    return open_file(database, folder, 1, 1, MDB_RDONLY | MDB_NOLOCK);
+}
+
+int database_open_to_read(struct database *database, const char *folder)
+{
+    return finish_opening(database, database_open_bare(database, folder));
 }
 
 void database_close(struct database *database)
@@ -130,13 +164,14 @@ void database_close(struct database *database)
     if (database->env)
         mdb_env_close(database->env);
     database->env = NULL;
+    database->writable = false;
 }
 
 int database_pulse(struct database *database)
 {
     MDB_txn *txn = NULL;
     int code = mdb_txn_begin(database->env, NULL, 0, &txn);
-    return database_end(txn, code ? code : write_format(database, txn));
+    return database_end(txn, code ? code : format_write(txn, DATABASE_FORMAT));
 }
 
 static uint64_t bytes_of(MDB_txn *txn, MDB_dbi table)

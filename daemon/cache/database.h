@@ -14,29 +14,30 @@
 #ifndef XSCHED_DAEMON_DATABASE_H
 #define XSCHED_DAEMON_DATABASE_H
 
-#include <lmdb.h>
-
+#include "daemon/cache/format.h"
 #include "daemon/cache/store.h"
-
-enum { DATABASE_FORMAT = 1 };
-
-/* Beside LMDB's own codes. */
-enum { DATABASE_FOREIGN = -31000, DATABASE_NEWER, DATABASE_BAD_VALUE };
 
 struct database {
     MDB_env *env; /* NULL when closed */
-    MDB_dbi meta, heads[STORE_KINDS], chunks, order;
+    MDB_dbi heads[STORE_KINDS], chunks, order;
+    bool writable;
     uint32_t format;
+    size_t page_size; /* of the machine that made the file, up to 32 KiB */
     uint64_t next_stamp;
 };
 
 const char *database_error(int code);
 
-/* Whether a failure lies in the file, and not in the disk or the permissions. */
+/* Whether a failure lies in the file, and not in the disk, the permissions or this program. */
 bool database_is_damaged(int code);
 
-/* Creates the file if there is none. It leaves one of another format as it is. */
+/* Creates the file if there is none, migrates an older one, and leaves a newer one as it is. */
 int database_open(struct database *database, const char *folder, size_t map_size, unsigned readers);
+
+/* These two take no lock, write nothing, and map no more than the file holds. */
+int database_open_to_read(struct database *database, const char *folder);
+int database_open_bare(struct database *database, const char *folder); /* only `env`; any format */
+
 void database_close(struct database *database);
 
 /* Commits if `code` is 0, and otherwise aborts and returns it. `txn` may then be NULL. */
@@ -53,10 +54,7 @@ int entry_put(struct database *database, MDB_txn *txn, const struct store_entry 
 int entry_touch(struct database *database, MDB_txn *txn, const struct store_name *name);
 int entry_evict_oldest(const struct database *database, MDB_txn *txn, enum store_kind *kind);
 
-/*
- * A damaged page or a cut file kills the process that maps it, so this has a child process open,
- * walk and write the file. Returns the child's verdict, and fills in the error unless that is 0.
- */
-int database_check(const char *folder, size_t map_size, unsigned readers, struct error *error);
+/* About how much of the file a value of this size takes, and not less. */
+uint64_t entry_footprint(const struct database *database, size_t size);
 
 #endif

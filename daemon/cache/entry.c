@@ -7,7 +7,14 @@
 #include "common/base/hash_parts.h"
 #include "daemon/cache/database.h"
 
-enum { CHUNK_SIZE = 4096 - 16 }; /* a page, less LMDB's header */
+enum {
+    PAGE_HEADER_SIZE = 16,
+    CHUNK_SIZE = 4096 - PAGE_HEADER_SIZE, /* whatever the size of the file's pages */
+    CHUNK_NODE_SIZE = CHUNK_SIZE + 32,    /* with its key, where several share a larger page */
+};
+
+_Static_assert(sizeof(struct cache_key) == 32 && sizeof(struct store_name) == 40,
+               "keys are stored as they lie, so a change needs a step in format.c");
 
 struct head {
     uint64_t id; /* the stamp that it was put with */
@@ -35,6 +42,14 @@ static MDB_val head_key(const struct store_name *name)
 static size_t chunk_size(size_t size, size_t at)
 {
     return size - at < CHUNK_SIZE ? size - at : CHUNK_SIZE;
+}
+
+uint64_t entry_footprint(const struct database *database, size_t size)
+{
+    uint64_t chunks_per_page = (database->page_size - PAGE_HEADER_SIZE) / CHUNK_NODE_SIZE;
+    uint64_t bytes_per_page = CHUNK_SIZE * (chunks_per_page ? chunks_per_page : 1);
+    uint64_t keys = size / 64;
+    return size * database->page_size / bytes_per_page + keys + database->page_size;
 }
 
 static int get_head(const struct database *database, MDB_txn *txn, const struct store_name *name,

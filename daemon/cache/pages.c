@@ -5,8 +5,12 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-_Static_assert(MDB_VERSION_MAJOR == 0, "the page layout below is that of LMDB 0.9");
+#include "common/base/util.h"
+
+/* The layout below is that of data version 1, which the file's first page names. */
+static const uint32_t lmdb_magic = 0xbeefc0de, known_version = 1;
 
 enum { FREE_LIST = 0, HEADER_PAGES = 2 };
 enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4 };
@@ -129,6 +133,17 @@ static bool audit_overflow(struct audit *audit, const struct lmdb_page *page)
     return sound;
 }
 
+bool pages_have_other_layout(int fd)
+{
+    uint32_t words[16];
+    if (pread(fd, words, sizeof words, 0) != sizeof words)
+        return false;
+    for (size_t i = 0; i + 1 < COUNT_OF(words); i++)
+        if (words[i] == lmdb_magic)
+            return i * sizeof *words != sizeof(struct lmdb_page) || words[i + 1] != known_version;
+    return false;
+}
+
 int pages_audit(MDB_txn *txn)
 {
     MDB_env *env = mdb_txn_env(txn);
@@ -137,12 +152,14 @@ int pages_audit(MDB_txn *txn)
     int fd;
     if (mdb_env_info(env, &info) || mdb_env_stat(env, &stat) || mdb_env_get_fd(env, &fd))
         return EINVAL;
+    if (pages_have_other_layout(fd))
+        return 0;
     struct audit audit = {.page_size = stat.ms_psize, .page_count = info.me_last_pgno + 1};
     audit.file = mmap(NULL, audit.page_count * audit.page_size, PROT_READ, MAP_SHARED, fd, 0);
     audit.roles =
         mmap(NULL, audit.page_count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (audit.file == MAP_FAILED || audit.roles == MAP_FAILED)
-        return MDB_CORRUPTED; /* its header gives an impossible size */
+        return ENOMEM;
     int code = claim_free_pages(&audit, txn);
     for (size_t number = HEADER_PAGES; !code && number < audit.page_count; number++) {
         const struct lmdb_page *page = page_at(&audit, number);

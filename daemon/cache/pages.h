@@ -6,8 +6,14 @@
 #define XSCHED_DAEMON_PAGES_H
 
 #include <lmdb.h>
+#include <stdbool.h>
 
-/* It may die of a cut file, and frees nothing, so it is for a child process. Returns LMDB's code.
+/* Whether the file is LMDB's, but of another data version or word size than the audit knows. */
+bool pages_have_other_layout(int fd);
+
+/*
+ * Returns LMDB's code, and passes a file of another layout unseen. It may die of a cut file, and
+ * frees nothing, so it is for a child process.
  */
 int pages_audit(MDB_txn *txn);
 

@@ -2,7 +2,8 @@
  * The store: checksummed values in LMDB, within a size limit, least recently used out first.
  *
  * Any thread may call these functions, and any of them may wait for the disk. A store that cannot
- * be opened or written logs why, and goes on as one that finds and keeps nothing.
+ * be written logs why, and goes on finding what it can. It follows its file's name: one that is
+ * deleted, replaced or overwritten is let go, and what is there now is checked and opened.
  */
 #ifndef XSCHED_DAEMON_STORE_H
 #define XSCHED_DAEMON_STORE_H
@@ -31,11 +32,22 @@ struct store_usage {
 struct store;
 
 /*
- * The caller holds the folder's lock, or passes NULL for no folder. This forks, so call it before
- * there are threads. It fails only on a store of a newer format, or when out of memory.
+ * The caller holds the folder's lock, or passes NULL for no folder. It fails only on a store of a
+ * newer format, or when out of memory.
  */
 struct store *store_open(const char *folder, uint64_t size_limit, unsigned readers,
                          struct counters *counters, struct error *error);
+
+/* For a folder whose lock cannot be had. Nothing in it is changed. */
+struct store *store_open_read_only(const char *folder, unsigned readers, struct counters *counters,
+                                   struct error *error);
+
+/*
+ * Once its file has changed, the store asks this, on any thread, before it touches the folder
+ * again: a folder that was replaced may be another daemon's by now.
+ */
+void store_set_guard(struct store *store, bool (*holds_folder)(void *context), void *context);
+
 void store_close(struct store *store); /* accepts NULL */
 
 /* The value is the caller's to free. A damaged one is logged, and not found. */
@@ -60,6 +72,8 @@ void store_touch(struct store *store, const struct store_name *names, size_t cou
 bool store_clear(struct store *store, struct error *error);
 void store_resize(struct store *store, uint64_t size_limit);
 
-struct store_usage store_usage(struct store *store); /* never waits */
+/* These two never wait. There is trouble, told in one line, while results are not being kept. */
+struct store_usage store_usage(struct store *store);
+bool store_trouble(struct store *store, char *line, size_t size);
 
 #endif
