@@ -66,15 +66,14 @@ static enum solver_step look_up(struct solver *solver, struct error *error)
 
 static bool make_shape(struct solver *solver, const struct runner *runner, struct error *error)
 {
-    if (!solver->shape)
-        solver->shape = shape_create(solver->problem.phase, runner, error);
-    return solver->shape != NULL;
+    solver->forms.phase = solver->problem.phase;
+    solver->forms.options = &solver->problem.options;
+    return forms_make_shapes(&solver->forms, runner, error);
 }
 
 void solver_drop_shape(struct solver *solver)
 {
-    shape_free(solver->shape);
-    solver->shape = NULL;
+    forms_drop_shapes(&solver->forms);
 }
 
 /* After a failure to load, encode or verify the plan. */
@@ -102,14 +101,13 @@ static enum solver_step borrow_plan(struct solver *solver, struct cache_bytes *b
                                     enum origin origin, const struct runner *runner,
                                     struct error *error)
 {
-    const struct solver_input *problem = &solver->problem;
     solver->answer.figures.reuse = REUSE_PLAN;
     solver->answer.figures.origin = origin;
-    solver->plan = plan_load(bytes->data, bytes->size, problem->phase, error);
+    if (make_shape(solver, runner, error))
+        solver->plan = forms_load(&solver->forms, bytes->data, bytes->size, error);
     free(bytes->data);
     *bytes = (struct cache_bytes){0};
-    bool fits = solver->plan && make_shape(solver, runner, error);
-    return fits ? move_to(solver, SOLVE_ENCODE) : refuse_plan(solver, error);
+    return solver->plan ? move_to(solver, SOLVE_ENCODE) : refuse_plan(solver, error);
 }
 
 static bool find_local_plan(const struct solver *solver, struct cache_bytes *plan)
@@ -124,7 +122,7 @@ static enum solver_step find_plan(struct solver *solver, const struct runner *ru
 {
     const struct solver_input *problem = &solver->problem;
     struct hash hash;
-    if (!make_shape(solver, runner, error) || !shape_hash(solver->shape, &hash, error))
+    if (!make_shape(solver, runner, error) || !forms_hash(&solver->forms, &hash, error))
         return STEP_FAILED;
     solver->farm.shape = shape_key(hash, &problem->options);
     solver->farm.phase = problem->phase;
@@ -169,7 +167,7 @@ static enum solver_step search(struct solver *solver, const struct runner *runne
         return move_to(solver, SOLVE_FETCHED);
     if (!make_shape(solver, runner, error))
         return STEP_FAILED;
-    solver->plan = plan_search(solver->shape, &solver->problem.options, runner, error);
+    solver->plan = forms_search(&solver->forms, runner, error);
     return solver->plan ? move_to(solver, SOLVE_ENCODE) : STEP_FAILED;
 }
 
@@ -177,7 +175,8 @@ static enum solver_step encode(struct solver *solver, const struct runner *runne
                                struct error *error)
 {
     assert(solver->plan && !solver->answer.table);
-    solver->answer.table = plan_encode(solver->plan, solver->problem.phase, runner, error);
+    const struct phase *phase = forms_phase_of(&solver->forms, solver->plan);
+    solver->answer.table = plan_encode(solver->plan, phase, runner, error);
     return solver->answer.table ? move_to(solver, SOLVE_VERIFY) : refuse_plan(solver, error);
 }
 
@@ -248,7 +247,8 @@ static enum solver_step verify(struct solver *solver, const struct runner *runne
     if (!solver->answer.footprint)
         return STEP_FAILED;
     if (solver->problem.want_selected) {
-        solver->answer.selected = plan_selected_phase(solver->plan, solver->problem.phase, error);
+        const struct phase *phase = forms_phase_of(&solver->forms, solver->plan);
+        solver->answer.selected = plan_selected_phase(solver->plan, phase, error);
         if (!solver->answer.selected)
             return STEP_FAILED;
     }
@@ -332,7 +332,7 @@ void answer_clear(struct answer *answer)
 void solver_clear(struct solver *solver)
 {
     tell_farm(solver, false);
-    solver_drop_shape(solver);
+    forms_clear(&solver->forms);
     plan_free(solver->plan);
     solver->plan = NULL;
     free(solver->farm.plan.data);

@@ -3,6 +3,7 @@
 #define XSCHED_JOB_SOLVER_H
 
 #include "common/job/cache.h"
+#include "common/job/forms.h"
 #include "common/job/options.h"
 #include "common/job/tracer.h"
 #include "common/table/footprint.h"
@@ -44,7 +45,7 @@ struct solver {
     struct answer answer;
     uint64_t codegen_ns; /* so far */
 
-    struct shape *shape;
+    struct forms forms;
     struct plan *plan;
     bool local_plan_rejected;
     struct cache_key problem_key;

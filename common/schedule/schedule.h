@@ -42,10 +42,21 @@ struct shape *shape_create(const struct phase *phase, const struct runner *runne
 bool shape_hash(const struct shape *shape, struct hash *hash, struct error *error);
 void shape_free(struct shape *shape); /* accepts NULL */
 
+/* Transfers of which each must wait for the one before (R11). */
+struct dependency_chain {
+    uint32_t transfers, words;      /* both 0 if no transfer depends on another */
+    uint32_t cycles;                /* roughly, from the first one's start to the last one's end */
+    uint32_t first_tile, last_tile; /* the sources of those two */
+};
+
+bool shape_longest_chain(const struct shape *shape, struct dependency_chain *chain,
+                         struct error *error);
+
 /* Fails with ERROR_LIMIT past MAX_HORIZON or max_row_words. */
 struct plan *plan_search(const struct shape *shape, const struct schedule_options *options,
                          const struct runner *runner, struct error *error);
 const struct plan_figures *plan_figures(const struct plan *plan);
+void plan_set_figures(struct plan *plan, const struct plan_figures *figures);
 void plan_free(struct plan *plan); /* accepts NULL */
 
 /*

@@ -13,6 +13,11 @@ const struct plan_figures *plan_figures(const struct plan *plan)
     return &plan->figures;
 }
 
+void plan_set_figures(struct plan *plan, const struct plan_figures *figures)
+{
+    plan->figures = *figures;
+}
+
 void plan_free(struct plan *plan)
 {
     free(plan);

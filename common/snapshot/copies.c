@@ -1,0 +1,226 @@
+/*
+ * Pairing everything would leave the two tiles of a pair with the mean of their loads. That level
+ * is the aim, and only transfers that touch a port above it get copies: first those that need few,
+ * since a copy ties the partner's time to its neighbour's. Loads are in half cycles.
+ */
+#include "common/snapshot/copies.h"
+
+#include <stdlib.h>
+
+#include "common/machine/geometry.h"
+#include "common/snapshot/builder.h"
+#include "common/snapshot/scratch.h"
+
+enum {
+    PAIR_BYTES = 2 * WORD_BYTES,
+    LEAST_PAIRED_WORDS = 8,  /* below this, R9's formats and R10's gaps cost more than is saved */
+    LEAST_PIECE_WORDS = 256, /* of a transfer that is cut to fit in scratch */
+    MARGIN_SHARE = 50,       /* a port within one part in this many of the aim is left alone */
+    MARGIN = 2 * 16,
+    FEW_COPIES_SHARE = 3, /* few is at most one copy for this many receivers */
+    MOST_PASSES = 8,
+};
+
+struct port_loads {
+    int64_t receiver[MAX_TILES], lane[MAX_TILES];
+};
+
+enum copy_state { NO_COPIES, WHOLE_PAIRS, MAY_COPY_FEW, MAY_COPY_MANY, COPIED };
+
+struct copier {
+    const struct phase *phase;
+    uint8_t *states; /* by transfer, an enum copy_state */
+    struct port_loads loads;
+    struct destination destinations[MAX_TILES];
+};
+
+bool transfer_can_pair(const struct phase *phase, const struct transfer *transfer)
+{
+    uint32_t first = phase_source_address(phase, transfer, 0), differ = 0;
+    for (uint32_t i = 1; i < transfer->source_count; i++)
+        differ |= first ^ phase_source_address(phase, transfer, i);
+    for (uint32_t i = 0; i < transfer->destination_count; i++)
+        differ |= first ^ phase->destination_addresses[transfer->first_destination + i];
+    return transfer->words >= LEAST_PAIRED_WORDS && !(differ & WORD_BYTES);
+}
+
+/* Whether the partner of a transfer's i-th receiver is not one. Receivers are ascending. */
+static bool is_lone(const uint16_t *tiles, uint32_t count, uint32_t i)
+{
+    uint32_t neighbour = tiles[i] % 2 ? i - 1 : i + 1;
+    return neighbour >= count || tiles[neighbour] != tile_partner(tiles[i]);
+}
+
+/* The part of a tile's scratch that is aligned as this transfer is. */
+static struct scratch_range copy_place(const struct phase *phase, const struct transfer *transfer,
+                                       uint32_t tile)
+{
+    struct scratch_range range = phase_scratch(phase, tile);
+    uint32_t skipped = (range.address ^ phase_source_address(phase, transfer, 0)) & WORD_BYTES;
+    if (range.bytes < skipped)
+        return (struct scratch_range){0};
+    return (struct scratch_range){range.address + skipped,
+                                  (range.bytes - skipped) / PAIR_BYTES * PAIR_BYTES};
+}
+
+static bool can_take_copy(const struct phase *phase, const struct transfer *transfer, uint32_t tile)
+{
+    if (tile >= phase->tile_count)
+        return false;
+    struct scratch_range place = copy_place(phase, transfer, tile);
+    uint32_t words = min_u32(transfer->words, place.bytes / WORD_BYTES);
+    if (words < min_u32(transfer->words, LEAST_PIECE_WORDS))
+        return false;
+    uint32_t read = 0; /* a loopback may not write the element that it reads (R7) */
+    for (uint32_t i = 0; tile == transfer->source && i < transfer->source_count; i++)
+        read |= memory_elements(phase_source_address(phase, transfer, i), transfer->words);
+    return !(read & memory_elements(place.address, words));
+}
+
+static enum copy_state first_state(const struct phase *phase, const struct transfer *transfer)
+{
+    if (!transfer_can_pair(phase, transfer) || tile_partner(transfer->source) >= phase->tile_count)
+        return NO_COPIES;
+    const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+    uint32_t copies = 0;
+    for (uint32_t i = 0; i < transfer->destination_count; i++) {
+        if (!is_lone(tiles, transfer->destination_count, i))
+            continue;
+        if (!can_take_copy(phase, transfer, tile_partner(tiles[i])))
+            return NO_COPIES;
+        copies++;
+    }
+    if (!copies)
+        return WHOLE_PAIRS;
+    return copies * FEW_COPIES_SHARE <= transfer->destination_count ? MAY_COPY_FEW : MAY_COPY_MANY;
+}
+
+/* As if every transfer were paired whose state is WHOLE_PAIRS, or from `paired_from` up. */
+static int64_t weigh(struct copier *copier, enum copy_state paired_from)
+{
+    const struct phase *phase = copier->phase;
+    struct port_loads *loads = &copier->loads;
+    *loads = (struct port_loads){0};
+    for (uint32_t t = 0; t < phase->transfer_count; t++) {
+        const struct transfer *transfer = &phase->transfers[t];
+        const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+        bool paired = copier->states[t] == WHOLE_PAIRS || copier->states[t] >= paired_from;
+        loads->lane[transfer->source] += transfer->words;
+        loads->lane[paired ? tile_partner(transfer->source) : transfer->source] += transfer->words;
+        for (uint32_t i = 0; i < transfer->destination_count; i++) {
+            loads->receiver[tiles[i]] += transfer->words;
+            if (!paired)
+                loads->receiver[tiles[i]] += transfer->words;
+            else if (is_lone(tiles, transfer->destination_count, i))
+                loads->receiver[tile_partner(tiles[i])] += transfer->words;
+        }
+    }
+    int64_t most = 0;
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        most = max_i64(most, max_i64(loads->receiver[tile], loads->lane[tile]));
+    return most;
+}
+
+/* All that touch one port decide alike, so that it seldom has to change its width. */
+static bool copy_above(struct copier *copier, enum copy_state state, int64_t aim)
+{
+    const struct phase *phase = copier->phase;
+    bool changed = false;
+    for (uint32_t t = 0; t < phase->transfer_count; t++) {
+        const struct transfer *transfer = &phase->transfers[t];
+        const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+        if (copier->states[t] != state)
+            continue;
+        bool above = copier->loads.lane[transfer->source] > aim;
+        for (uint32_t i = 0; i < transfer->destination_count && !above; i++)
+            above = copier->loads.receiver[tiles[i]] > aim;
+        if (above)
+            copier->states[t] = COPIED;
+        changed |= above;
+    }
+    return changed;
+}
+
+static bool choose_copies(struct copier *copier)
+{
+    for (uint32_t t = 0; t < copier->phase->transfer_count; t++)
+        copier->states[t] = (uint8_t)first_state(copier->phase, &copier->phase->transfers[t]);
+    int64_t aim = weigh(copier, MAY_COPY_FEW);
+    aim += aim / MARGIN_SHARE + MARGIN;
+    int pass = 0;
+    while (pass < MOST_PASSES && weigh(copier, COPIED) > aim &&
+           (copy_above(copier, MAY_COPY_FEW, aim) || copy_above(copier, MAY_COPY_MANY, aim)))
+        pass++;
+    return pass > 0;
+}
+
+/* Appends the copies to the destinations, and returns the most words that all of them can take. */
+static uint32_t add_copies(struct copier *copier, uint32_t index, struct transfer_spec *spec)
+{
+    const struct transfer *transfer = &copier->phase->transfers[index];
+    const uint16_t *tiles = &copier->phase->destination_tiles[transfer->first_destination];
+    uint32_t words = spec->words;
+    for (uint32_t i = 0; i < transfer->destination_count; i++) {
+        if (!is_lone(tiles, transfer->destination_count, i))
+            continue;
+        uint32_t tile = tile_partner(tiles[i]);
+        struct scratch_range place = copy_place(copier->phase, transfer, tile);
+        copier->destinations[spec->destination_count++] = (struct destination){tile, place.address};
+        words = min_u32(words, place.bytes / WORD_BYTES);
+    }
+    return words;
+}
+
+/* Each piece's copies overwrite those of the last. `sources` has room for every iteration. */
+static bool add_transfer(struct copier *copier, uint32_t index, struct phase_builder *builder,
+                         uint32_t *sources, struct error *error)
+{
+    struct transfer_spec spec = phase_transfer_spec(copier->phase, index, copier->destinations);
+    size_t real_destinations = spec.destination_count;
+    uint32_t left = spec.words;
+    uint32_t room = copier->states[index] == COPIED ? add_copies(copier, index, &spec) : left;
+    for (size_t i = 0; i < spec.source_count; i++)
+        sources[i] = spec.source_addresses[i];
+    spec.source_addresses = sources;
+    for (; left; left -= spec.words) {
+        uint32_t pieces = (left + room - 1) / room;
+        spec.words = pieces == 1 ? left : ((left + pieces - 1) / pieces + 1) & ~1U;
+        if (!phase_builder_add(builder, &spec, error))
+            return false;
+        for (size_t i = 0; i < spec.source_count; i++)
+            sources[i] += spec.words * WORD_BYTES;
+        for (size_t i = 0; i < real_destinations; i++)
+            copier->destinations[i].address += spec.words * WORD_BYTES;
+    }
+    return true;
+}
+
+static struct phase *build(struct copier *copier, struct error *error)
+{
+    const struct phase *phase = copier->phase;
+    struct phase_builder builder = {.tile_count = phase->tile_count};
+    uint32_t *sources = calloc(phase->iterations, sizeof *sources);
+    bool ok = sources || error_no_memory(error);
+    for (uint32_t t = 0; ok && t < phase->transfer_count; t++)
+        ok = add_transfer(copier, t, &builder, sources, error);
+    free(sources);
+    if (ok)
+        return phase_inherit_scratch(phase_builder_finish(&builder, error), phase, error);
+    phase_builder_clear(&builder);
+    return NULL;
+}
+
+bool phase_with_copies(const struct phase *phase, struct phase **copied, struct error *error)
+{
+    *copied = NULL;
+    if (!phase->scratch || !phase->transfer_count)
+        return true;
+    struct copier copier = {.phase = phase, .states = malloc(phase->transfer_count)};
+    if (!copier.states)
+        return error_no_memory(error);
+    bool helps = choose_copies(&copier);
+    if (helps)
+        *copied = build(&copier, error);
+    free(copier.states);
+    return !helps || *copied;
+}
