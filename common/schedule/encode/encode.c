@@ -1,4 +1,5 @@
 /* Joins a plan and a phase's addresses into a row table. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/util.h"
@@ -9,7 +10,7 @@
 /* Tiles are written in batches of about this many messages, one task to a batch. */
 enum { BATCH_MESSAGES = 8192 };
 
-enum { PREFETCH_DISTANCE = 24 };
+enum { PREFETCH_DISTANCE = 24, MAX_INSERTION = MAX_ROUTE - MIN_ROUTE };
 
 struct tile_batch {
     uint32_t first_tile, tile_count;
@@ -149,11 +150,38 @@ __attribute__((flatten)) static void add_messages(struct encoder *encoder)
     }
 }
 
+static int compare_receives(const void *left, const void *right)
+{
+    const struct row_receive *a = left, *b = right;
+    return (a->select > b->select) - (a->select < b->select);
+}
+
+/* A plan has each tile's sends in the order of time. Routes differ, so its receives only nearly. */
+static void order_receives(struct row_receive *end, uint32_t count)
+{
+    struct row_receive *receives = end - count;
+    for (uint32_t i = 1; i < count; i++) {
+        struct row_receive receive = receives[i];
+        if (receives[i - 1].select <= receive.select)
+            continue;
+        if (i > MAX_INSERTION && receives[i - MAX_INSERTION].select > receive.select) {
+            qsort(receives, count, sizeof *receives, compare_receives);
+            return;
+        }
+        uint32_t place = i;
+        for (; place > 0 && receives[place - 1].select > receive.select; place--)
+            receives[place] = receives[place - 1];
+        receives[place] = receive;
+    }
+}
+
 static void write_batch(struct work *work, void *argument, size_t index)
 {
     struct encoder *encoder = argument;
     struct tile_batch *batch = &encoder->batches.items[index];
     struct row_writer writer = {.work = work, .phase = encoder->phase};
+    for (uint32_t tile = batch->first_tile; tile < batch->first_tile + batch->tile_count; tile++)
+        order_receives(encoder->next_receive[tile], encoder->timelines[tile].receive_count);
     row_writer_reserve(&writer, &encoder->timelines[batch->first_tile], batch->tile_count);
     for (uint32_t tile = batch->first_tile; tile < batch->first_tile + batch->tile_count; tile++) {
         size_t before = writer.word_count;
