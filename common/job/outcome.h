@@ -86,7 +86,8 @@ struct job_outcome {
     struct phase_result *phases; /* in snapshot order */
     struct trace_event *events;  /* want_trace */
     uint64_t event_count;
-    char notice[256]; /* one line on trouble that did not stop the job; usually empty */
+    char notice[sizeof(
+        struct error)]; /* one line on trouble that did not stop the job; usually empty */
 };
 
 /* With figures.phase_count zeroed results. NULL when out of memory. */

@@ -202,6 +202,14 @@ static void account(struct peer *peer, enum counter ending, const char *verdict)
     log_job(peer, verdict, &tally);
 }
 
+static void add_notice(const struct peer *peer, struct job_outcome *outcome)
+{
+    const struct submit_request *submit = peer->state;
+    struct error notice;
+    if (submit->looks_up && farm_notice(peer->server->cache.farm, submit->started_ns, &notice))
+        snprintf(outcome->notice, sizeof outcome->notice, "%s", notice.message);
+}
+
 static bool follow_job(struct peer *peer, struct error *error)
 {
     struct submit_request *submit = peer->state;
@@ -213,6 +221,7 @@ static bool follow_job(struct peer *peer, struct error *error)
     }
     if (state == JOB_DONE) {
         submit->reply.outcome = job_take_outcome(peer->job);
+        add_notice(peer, submit->reply.outcome);
         account(peer, COUNT_JOBS_PASSED, "passed");
     } else if (state == JOB_HUNGRY && submit->input == INPUT_OFFERED) {
         submit->input = INPUT_ASKED_FOR;

@@ -164,6 +164,12 @@ class Stalls(TestCase):
         with self.assertRaises(socket.timeout):
             wire.socket.sendall(frame({"type": "status"}) * 200000)
 
+    def test_submit_says_in_one_line_that_the_remote_is_down(self):
+        daemon = self.daemon("--remote", self.folder / "absent.sock")
+        file = self.write("a.json", snapshot())
+        self.assertRegex(daemon.ctl("submit", file).stderr, r"\Axschedctl: .*absent.sock.*\n\Z")
+        self.assertEqual(daemon.ctl("submit", file, "--no-cache").stderr, "")
+
 
 class Limits(TestCase):
     def test_each_limit_on_a_snapshot_is_refused_by_name(self):
