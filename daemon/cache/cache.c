@@ -87,6 +87,12 @@ static enum counter miss_reason(struct cache *cache, const struct cache_key *sha
     return reason;
 }
 
+static void fetch(void *context, struct farm_request *request)
+{
+    struct cache *cache = context;
+    farm_fetch(cache->farm, request);
+}
+
 /* Every search starts here, with a farm or without, so this is where a miss is counted. */
 static enum farm_answer before_search(void *context, struct farm_request *request)
 {
@@ -115,6 +121,7 @@ struct job_cache cache_for_jobs(struct cache *cache)
         .find_plan = find_plan,
         .reject_plan = reject_plan,
         .store = store,
+        .farm_fetch = cache->farm ? fetch : NULL,
         .farm_ask = before_search,
         .farm_finish = after_search,
     };
