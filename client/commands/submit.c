@@ -1,4 +1,6 @@
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/cli/submission.h"
 #include "client/files/output.h"
@@ -6,6 +8,7 @@
 #include "common/inspect/activities.h"
 #include "common/machine/geometry.h"
 #include "common/report/lines.h"
+#include "common/report/totals.h"
 #include "common/report/trace.h"
 #include "common/rows/rows_writer.h"
 #include "common/snapshot/writer.h"
@@ -13,12 +16,14 @@
 
 enum {
     FLAG_JSON = FLAG_LONG,
+    FLAG_FORMAT,
     FLAG_ACTIVITIES,
     FLAG_SELECTED,
     FLAG_TRACE,
     FLAG_SLACK,
     FLAG_DUMP_TILE,
     FLAG_FOOTPRINT_ONLY,
+    FLAG_COST_ONLY,
 };
 
 static const struct flag flags[] = {
@@ -26,10 +31,12 @@ static const struct flag flags[] = {
     {FLAG_ACTIVITIES, "activities", NULL, "add each tile's activities to the rows"},
     {FLAG_SELECTED, "write-selected-snapshot", "FILE", "save what --select-widths chose"},
     {FLAG_TRACE, "trace", "FILE", "write the job's tasks as a Chrome trace"},
-    {FLAG_JSON, "json", NULL, "report as one JSON object"},
+    {FLAG_FORMAT, "format", "FORM", "table (on a terminal), lines (elsewhere) or json"},
+    {FLAG_JSON, "json", NULL, "--format json: report as one JSON object"},
     {FLAG_SLACK, "slack-report", NULL, "report the 8 ports that finish last"},
     {FLAG_DUMP_TILE, "dump-tile", "T", "report a tile's activities and instructions"},
     {FLAG_FOOTPRINT_ONLY, "footprint-only", NULL, "estimate row memory, and schedule nothing"},
+    {FLAG_COST_ONLY, "cost-only", NULL, "estimate cycles and row words, and make no rows"},
     {0},
 };
 
@@ -39,8 +46,18 @@ struct submit_flags {
     struct submission submission;
     struct report_request report;
     const char *paths[FILE_COUNT]; /* NULL for a file that is not wanted */
-    bool activities;
+    bool activities, format_given;
 };
+
+static void take_format(struct submit_flags *submit, const struct invocation *call, int id)
+{
+    static const char *const names[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_LINES] = "lines", [FORMAT_JSON] = "json", NULL};
+    submit->report.format = FORMAT_JSON;
+    if (id == FLAG_FORMAT)
+        submit->report.format = (enum report_format)flag_choice(call, names);
+    submit->format_given = true;
+}
 
 static void take_flag(struct submit_flags *submit, const struct invocation *call, int id)
 {
@@ -54,11 +71,13 @@ static void take_flag(struct submit_flags *submit, const struct invocation *call
         submit->paths[FILE_TRACE] = call->value;
     if (id == FLAG_DUMP_TILE)
         submit->report.dump_tile = (uint32_t)flag_integer(call, 0, MAX_TILES - 1);
+    if (id == FLAG_FORMAT || id == FLAG_JSON)
+        take_format(submit, call, id);
     submit->report.dump |= id == FLAG_DUMP_TILE;
-    submit->report.json |= id == FLAG_JSON;
     submit->report.slack |= id == FLAG_SLACK;
     submit->activities |= id == FLAG_ACTIVITIES;
     submit->submission.options.footprint_only |= id == FLAG_FOOTPRINT_ONLY;
+    submit->submission.options.cost_only |= id == FLAG_COST_ONLY;
 }
 
 static void check_flags(const struct submit_flags *submit, const struct invocation *call)
@@ -72,6 +91,9 @@ static void check_flags(const struct submit_flags *submit, const struct invocati
     if (options->footprint_only && (paths[FILE_ROWS] || paths[FILE_SELECTED]))
         usage_error(call,
                     "--footprint-only schedules nothing, so it has no rows or widths to write");
+    if (options->cost_only &&
+        (paths[FILE_ROWS] || paths[FILE_SELECTED] || submit->report.slack || submit->report.dump))
+        usage_error(call, "--cost-only makes no rows, so it has none to write, dump or measure");
     for (int a = 0; a < FILE_COUNT; a++)
         for (int b = 0; paths[a] && b < a; b++)
             if (paths[b] && strcmp(paths[a], paths[b]) == 0)
@@ -143,11 +165,22 @@ static bool write_files(const struct submit_flags *submit, const struct job_outc
     return done;
 }
 
-static bool write_report(FILE *out, struct report_request request, const char *path,
+static bool allows_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+static bool write_report(FILE *out, const struct submit_flags *submit, const char *path,
                          const struct job_outcome *outcome, struct error *error)
 {
+    struct report_request request = submit->report;
+    bool on_terminal = isatty(out == stderr ? STDERR_FILENO : STDOUT_FILENO);
+    if (!submit->format_given)
+        request.format = on_terminal ? FORMAT_TABLE : FORMAT_LINES;
+    request.colour = on_terminal && allows_colour();
     json_t *name = message_text(path);
-    request.snapshot = request.json ? json_string_value(name) : path;
+    request.snapshot = request.format == FORMAT_JSON ? json_string_value(name) : path;
     bool done = name ? report_write(out, &request, outcome, error) : error_no_memory(error);
     json_decref(name);
     return done;
@@ -162,7 +195,7 @@ static bool write_results(const struct submit_flags *submit, const char *path,
                          submission_input_name(path), submit->report.dump_tile, tiles - 1);
     FILE *report = stdout;
     return write_files(submit, outcome, &report, error) &&
-           write_report(report, submit->report, path, outcome, error);
+           write_report(report, submit, path, outcome, error);
 }
 
 static enum exit_status submit_file(const struct submit_flags *submit,
@@ -177,6 +210,8 @@ static enum exit_status submit_file(const struct submit_flags *submit,
     enum exit_status status = submission_run(&submit->submission, call, path, &outcome);
     if (status == EXIT_DONE && !write_results(submit, path, outcome, &error))
         status = command_fail(&error);
+    if (status == EXIT_DONE && !tables_fit(&outcome->figures, submit->report.table_budget, &error))
+        command_fail(&error);
     job_outcome_free(outcome);
     return status;
 }
@@ -185,7 +220,9 @@ static enum exit_status run(struct invocation *call)
 {
     struct submit_flags submit = {
         .submission = submission_default(),
-        .report = {.options = &submit.submission.options, .start_ns = clock_ns()},
+        .report = {.options = &submit.submission.options,
+                   .table_budget = DEFAULT_TABLE_BUDGET,
+                   .start_ns = clock_ns()},
     };
     read_flags(&submit, call);
     enum exit_status status = submit_file(&submit, call);

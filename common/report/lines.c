@@ -1,6 +1,5 @@
 #include "common/report/lines.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +7,10 @@
 #include "common/base/util.h"
 #include "common/inspect/dump.h"
 #include "common/inspect/slack.h"
+#include "common/job/figures.h"
 #include "common/report/emitter.h"
+#include "common/report/terminal.h"
+#include "common/report/totals.h"
 #include "common/report/trace.h"
 
 /* A text line stands alone, so it says again what its JSON object has said. */
@@ -81,62 +83,64 @@ static bool emit_dump(struct emitter *emitter, const struct phase_result *result
     return done;
 }
 
-static void emit_schedule(struct emitter *emitter, const struct phase_figures *figures)
+/* Those figures of a table that the job's goal knows, and the goals in `without` do not. */
+static void emit_figures(struct emitter *emitter, const struct figure *table, const void *figures,
+                         enum job_goal goal, unsigned without)
 {
-    const struct solution *solution = &figures->solution;
-    uint32_t bound = solution->plan.endpoint_bound;
-    emit_number(emitter, "transfers", figures->transfers);
-    emit_number(emitter, "destinations", figures->destinations);
-    emit_number(emitter, "initialHorizonCycles", solution->plan.initial_horizon);
-    emit_number(emitter, "horizonCycles", solution->horizon);
-    emit_number(emitter, "endpointLowerBoundCycles", bound);
-    emit_number(emitter, "lowerBoundGapCycles", max_u32(solution->horizon, bound) - bound);
-    emit_number(emitter, "neighborhoodImprovements", solution->plan.improvements);
-    emit_number(emitter, "rowWords", solution->row_words);
-    emit_number(emitter, "maximumRowWords", solution->maximum_row_words);
-    emit_number(emitter, "firstActivitySpanCycles", solution->first_activity_span);
-    emit_milliseconds(emitter, "scheduleCodegenMinMs", figures->codegen_min_ns);
-    emit_milliseconds(emitter, "scheduleCodegenMedianMs", figures->codegen_median_ns);
-    emit_milliseconds(emitter, "scheduleCodegenP95Ms", figures->codegen_p95_ns);
-    emit_milliseconds(emitter, "scheduleCodegenMaxMs", figures->codegen_max_ns);
-    emit_milliseconds(emitter, "validationMedianMs", figures->validation_median_ns);
-    emit_boolean(emitter, "reused", figures->reuse != REUSE_NONE);
-    char fingerprint[17];
-    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64, solution->table.low);
-    emit_text(emitter, "rowFingerprint", fingerprint);
+    for (const struct figure *figure = table; figure->goals; figure++) {
+        if (!figure->name || !(figure->goals & goal) || figure->goals & without)
+            continue;
+        struct figure_value value = figure_value(figure, figures);
+        switch (figure->form) {
+        case FIGURE_NUMBER:
+            emit_number(emitter, figure->name, value.number);
+            break;
+        case FIGURE_NANOSECONDS:
+            emit_milliseconds(emitter, figure->name, value.number);
+            break;
+        case FIGURE_BOOLEAN:
+            emit_boolean(emitter, figure->name, value.number);
+            break;
+        case FIGURE_TEXT:
+            emit_text(emitter, figure->name, value.text);
+            break;
+        }
+    }
 }
 
-/* The keys that ipu-stack does not have. More go at the end, before `invariants`. */
-static void emit_additions(struct emitter *emitter, const struct phase_figures *figures)
+static bool emit_details(struct emitter *emitter, const struct report_request *request,
+                         const struct phase_result *result, struct error *error)
 {
-    static const char *const reuses[] = {"none", "table", "plan"};
-    static const char *const origins[] = {"none", "local", "remote"};
-    const struct solution *solution = &figures->solution;
-    emit_number(emitter, "lowerBoundCycles", solution->plan.lower_bound);
-    emit_text(emitter, "strategy", solution->plan.strategy);
-    emit_text(emitter, "reuse", reuses[figures->reuse]);
-    emit_number(emitter, "patchWords", solution->patch_words);
-    emit_text(emitter, "cache", origins[figures->origin]);
+    if ((request->slack && !emit_slack(emitter, result, error)) ||
+        (request->dump && !emit_dump(emitter, result, request->dump_tile, error)))
+        return error_prefix(error, "phase %u", result->figures.id);
+    return true;
 }
 
 static bool emit_phase(struct emitter *emitter, const struct report_request *request,
                        const struct phase_result *result, struct error *error)
 {
     const struct phase_figures *figures = &result->figures;
+    enum job_goal goal = job_options_goal(request->options);
     emit_number(emitter, "phase", figures->id);
-    emit_number(emitter, "estimatedMaximumRowBytes", figures->estimated_row_bytes);
-    emit_milliseconds(emitter, "footprintMs", figures->footprint_ns);
-    emit_line_end(emitter);
-    if (request->options->footprint_only)
+    /* In a line, a label's spaces would pass for the ends of words. */
+    if (emitter->json && figures->label[0])
+        emit_text(emitter, "label", figures->label);
+    if (goal != GOAL_COST) {
+        emit_figures(emitter, phase_figure_table, figures, GOAL_FOOTPRINT, 0);
+        emit_line_end(emitter);
+    }
+    if (goal == GOAL_FOOTPRINT)
         return true;
-    if ((request->slack && !emit_slack(emitter, result, error)) ||
-        (request->dump && !emit_dump(emitter, result, request->dump_tile, error)))
-        return error_prefix(error, "phase %u", figures->id);
-    emit_phase_again(emitter, figures->id);
-    emit_schedule(emitter, figures);
-    emit_additions(emitter, figures);
+    if (goal == GOAL_ROWS) {
+        if (!emit_details(emitter, request, result, error))
+            return false;
+        emit_phase_again(emitter, figures->id);
+    }
+    emit_figures(emitter, phase_figure_table, figures, goal, GOAL_FOOTPRINT);
     /* An outcome holds only tables that the verifier has passed. */
-    emit_text(emitter, "invariants", "PASS");
+    if (goal == GOAL_ROWS)
+        emit_text(emitter, "invariants", "PASS");
     emit_line_end(emitter);
     return true;
 }
@@ -158,34 +162,72 @@ static void emit_trace_summary(struct emitter *emitter, const struct job_outcome
     emit_close(emitter, '}');
 }
 
+static void emit_sums(struct emitter *emitter, enum job_goal goal,
+                      const struct job_outcome *outcome)
+{
+    struct phase_totals totals = totals_of(outcome);
+    emit_number(emitter, "totalHorizonCycles", totals.horizon);
+    emit_number(emitter, "totalLowerBoundCycles", totals.lower_bound);
+    if (goal == GOAL_ROWS)
+        emit_number(emitter, "totalRowWords", totals.row_words);
+    else
+        emit_number(emitter, "totalEstimatedRowWords", totals.estimated_row_words);
+}
+
 static void emit_totals(struct emitter *emitter, const struct report_request *request,
                         const struct job_outcome *outcome)
 {
+    enum job_goal goal = job_options_goal(request->options);
     if (request->options->want_trace)
         emit_trace_summary(emitter, outcome);
-    emit_number(emitter, "estimatedMaximumTableBytes", outcome->figures.estimated_table_bytes);
-    emit_number(emitter, "unsharedMaximumTableBytes", outcome->figures.unshared_table_bytes);
-    if (!request->options->footprint_only)
-        emit_number(emitter, "maximumTableBytes", outcome->figures.table_bytes);
+    emit_figures(emitter, job_figure_table, &outcome->figures, goal, 0);
+    if (goal != GOAL_FOOTPRINT)
+        emit_sums(emitter, goal, outcome);
     emit_line_end(emitter);
     emit_milliseconds(emitter, "totalMs", clock_ns() - request->start_ns);
+}
+
+static bool emit_report(struct emitter *emitter, const struct report_request *request,
+                        const struct job_outcome *outcome, struct error *error)
+{
+    emit_open(emitter, NULL, '{');
+    emit_heading(emitter, request, &outcome->figures);
+    emit_open(emitter, "phases", '[');
+    for (uint32_t i = 0; i < outcome->figures.phase_count; i++) {
+        emit_open(emitter, NULL, '{');
+        if (!emit_phase(emitter, request, &outcome->phases[i], error))
+            return false;
+        emit_close(emitter, '}');
+    }
+    emit_close(emitter, ']');
+    emit_totals(emitter, request, outcome);
+    emit_close(emitter, '}');
+    return true;
+}
+
+/* The lines that flags have asked for come first, so that the table stays on the screen. */
+static bool emit_for_terminal(struct emitter *emitter, const struct report_request *request,
+                              const struct job_outcome *outcome, struct error *error)
+{
+    bool has_rows = job_options_goal(request->options) == GOAL_ROWS;
+    bool details = has_rows && (request->slack || request->dump);
+    for (uint32_t i = 0; details && i < outcome->figures.phase_count; i++)
+        if (!emit_details(emitter, request, &outcome->phases[i], error))
+            return false;
+    if (request->options->want_trace)
+        emit_trace_summary(emitter, outcome);
+    if (details || request->options->want_trace)
+        emit_line_end(emitter);
+    terminal_write(emitter->out, request, outcome);
+    return true;
 }
 
 bool report_write(FILE *out, const struct report_request *request,
                   const struct job_outcome *outcome, struct error *error)
 {
-    struct emitter emitter = {.out = out, .json = request->json};
-    emit_open(&emitter, NULL, '{');
-    emit_heading(&emitter, request, &outcome->figures);
-    emit_open(&emitter, "phases", '[');
-    for (uint32_t i = 0; i < outcome->figures.phase_count; i++) {
-        emit_open(&emitter, NULL, '{');
-        if (!emit_phase(&emitter, request, &outcome->phases[i], error))
-            return false;
-        emit_close(&emitter, '}');
-    }
-    emit_close(&emitter, ']');
-    emit_totals(&emitter, request, outcome);
-    emit_close(&emitter, '}');
-    return emit_finish(&emitter, error);
+    struct emitter emitter = {.out = out, .json = request->format == FORMAT_JSON};
+    bool done = request->format == FORMAT_TABLE
+                    ? emit_for_terminal(&emitter, request, outcome, error)
+                    : emit_report(&emitter, request, outcome, error);
+    return done && emit_finish(&emitter, error);
 }
