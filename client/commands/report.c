@@ -4,6 +4,7 @@
 #include "client/files/checked_rows.h"
 #include "client/files/output.h"
 #include "client/report/report_page.h"
+#include "common/report/totals.h"
 
 enum { FLAG_ROWS = FLAG_LONG };
 
@@ -54,10 +55,13 @@ static bool write_page(const struct report *report, const struct job_outcome *ou
     struct output output;
     if (!output_open(&output, report->output, error))
         return false;
-    bool written = report_page_write(output.stream, submission_input_name(report->snapshot),
-                                     report->rows ? submission_input_name(report->rows) : NULL,
-                                     outcome, error) &&
-                   output_commit(&output, error);
+    struct page_request request = {
+        .snapshot = submission_input_name(report->snapshot),
+        .rows = report->rows ? submission_input_name(report->rows) : NULL,
+        .table_budget = table_budget(report->submission.max_table_bytes),
+    };
+    bool written =
+        report_page_write(output.stream, &request, outcome, error) && output_commit(&output, error);
     output_discard(&output);
     return written;
 }
@@ -78,6 +82,9 @@ static enum exit_status make_report(const struct report *report, const struct in
         status = command_fail(&error);
     if (status == EXIT_DONE && !write_page(report, outcome, &error))
         status = command_fail(&error);
+    if (status == EXIT_DONE &&
+        !tables_fit(&outcome->figures, table_budget(submission->max_table_bytes), &error))
+        command_warn(error.message);
     job_outcome_free(outcome);
     return status;
 }

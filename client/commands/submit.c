@@ -113,6 +113,7 @@ static void read_flags(struct submit_flags *submit, struct invocation *call)
         options->want_phases = submit->activities || report->dump;
         options->want_selected = submit->paths[FILE_SELECTED];
     }
+    submit->report.table_budget = table_budget(submit->submission.max_table_bytes);
     options->want_trace = submit->paths[FILE_TRACE];
 }
 
@@ -211,7 +212,7 @@ static enum exit_status submit_file(const struct submit_flags *submit,
     if (status == EXIT_DONE && !write_results(submit, path, outcome, &error))
         status = command_fail(&error);
     if (status == EXIT_DONE && !tables_fit(&outcome->figures, submit->report.table_budget, &error))
-        command_fail(&error);
+        command_warn(error.message);
     job_outcome_free(outcome);
     return status;
 }
@@ -221,7 +222,7 @@ static enum exit_status run(struct invocation *call)
     struct submit_flags submit = {
         .submission = submission_default(),
         .report = {.options = &submit.submission.options,
-                   .table_budget = DEFAULT_TABLE_BUDGET,
+
                    .start_ns = clock_ns()},
     };
     read_flags(&submit, call);

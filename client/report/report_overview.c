@@ -1,11 +1,9 @@
 #include "client/report/report_overview.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "common/base/util.h"
 #include "common/inspect/slack.h"
-#include "common/table/footprint.h"
 #include "common/verify/timeline.h"
 #include "proto/message.h"
 
@@ -25,44 +23,29 @@ static json_t *or_no_memory(json_t *value, struct error *error)
     return value;
 }
 
-static bool add_footprints(struct footprint_sum *sum, const struct job_outcome *outcome,
-                           struct error *error)
-{
-    bool added = true;
-    for (uint32_t i = 0; added && i < outcome->figures.phase_count; i++) {
-        struct footprint *footprint = footprint_measure(outcome->phases[i].table, error);
-        added = footprint && footprint_sum_add(sum, footprint, error);
-        free(footprint);
-    }
-    return added;
-}
-
 static json_t *list_tiles(const struct footprint_sum *sum, uint32_t tile_count)
 {
     json_t *tiles = json_array();
     for (uint32_t tile = 0; tile < tile_count; tile++) {
         struct site site = tile_site(tile);
         struct table_bytes bytes = footprint_sum_tile(sum, tile);
-        tiles = append(tiles, json_pack("{si si sI sI}", "physical", site.physical, "lag", site.lag,
-                                        "tableBytes", (json_int_t)bytes.shared, "unsharedBytes",
-                                        (json_int_t)bytes.unshared));
+        tiles = append(tiles, json_pack("{si si sI sI sI}", "physical", site.physical, "lag",
+                                        site.lag, "tableBytes", (json_int_t)bytes.shared,
+                                        "unsharedBytes", (json_int_t)bytes.unshared, "patchBytes",
+                                        (json_int_t)bytes.patches));
     }
     return tiles;
 }
 
-json_t *report_overview(const char *snapshot_name, const char *rows_name,
-                        const struct job_outcome *outcome, struct error *error)
+json_t *report_overview(const struct page_request *request, const struct footprint_sum *sum,
+                        uint32_t tile_count, struct error *error)
 {
-    struct footprint_sum *sum = footprint_sum_create(error);
-    json_t *overview = NULL;
-    if (sum && add_footprints(sum, outcome, error))
-        overview = or_no_memory(
-            json_pack("{so so ss so s[]}", "snapshot", message_text(snapshot_name), "rows",
-                      rows_name ? message_text(rows_name) : json_null(), "version", XSCHED_VERSION,
-                      "tiles", list_tiles(sum, outcome->figures.tile_count), "phases"),
-            error);
-    footprint_sum_free(sum);
-    return overview;
+    json_t *overview =
+        json_pack("{so so ss sI sO? so s[]}", "snapshot", message_text(request->snapshot), "rows",
+                  request->rows ? message_text(request->rows) : json_null(), "version",
+                  XSCHED_VERSION, "budget", (json_int_t)request->table_budget, "explanation",
+                  request->explanation, "tiles", list_tiles(sum, tile_count), "phases");
+    return or_no_memory(overview, error);
 }
 
 static json_t *list_slack(const struct slack *slack)
@@ -131,8 +114,9 @@ json_t *report_phase_overview(const struct phase_result *result, const char *blo
         {"patchWords", solution->patch_words},
     };
     json_t *phase =
-        json_pack("{ss ss so so}", "block", block, "rowFingerprint", fingerprint, "strategy",
-                  message_text(solution->plan.strategy), "slack", list_slack(&slack));
+        json_pack("{ss so ss so so}", "block", block, "label", message_text(figures->label),
+                  "rowFingerprint", fingerprint, "strategy", message_text(solution->plan.strategy),
+                  "slack", list_slack(&slack));
     for (size_t i = 0; phase && i < COUNT_OF(numbers); i++) {
         if (json_object_set_new(phase, numbers[i].key, json_integer(numbers[i].value)) != 0) {
             json_decref(phase);

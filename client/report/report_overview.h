@@ -4,11 +4,12 @@
 
 #include <jansson.h>
 
-#include "common/job/outcome.h"
+#include "client/report/report_page.h"
+#include "common/table/footprint.h"
 
-/* Its list "phases" is empty. */
-json_t *report_overview(const char *snapshot_name, const char *rows_name,
-                        const struct job_outcome *outcome, struct error *error);
+/* Its list "phases" is empty. `sum` is of all the tables. */
+json_t *report_overview(const struct page_request *request, const struct footprint_sum *sum,
+                        uint32_t tile_count, struct error *error);
 
 /* An entry for that list. `block` names the phase's columns. */
 json_t *report_phase_overview(const struct phase_result *result, const char *block,

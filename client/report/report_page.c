@@ -1,7 +1,7 @@
 /*
- * Data goes into the page as blocks, each deflated and in base64: a JSON overview, and the columns
- * of each distinct phase, which the page unpacks only when it is shown. Base64 cannot end or alter
- * the element around it, so nothing needs escaping.
+ * Data goes into the page as blocks, each deflated and in base64: a JSON overview, the tiles'
+ * memory by phase, and the columns of each distinct phase, which the page unpacks only when it is
+ * shown. Base64 cannot end or alter the element around it, so nothing needs escaping.
  */
 #include "client/report/report_page.h"
 
@@ -12,6 +12,7 @@
 #include <zlib.h>
 
 #include "client/report/report_columns.h"
+#include "client/report/report_memory.h"
 #include "client/report/report_overview.h"
 
 extern const unsigned char report_page_template[]; /* from mk/report.mk */
@@ -34,11 +35,9 @@ static bool write_block(FILE *out, const char *id, const void *bytes, size_t siz
     return done;
 }
 
-static bool write_columns(FILE *out, const char *id, const struct phase_result *result,
-                          struct error *error)
+/* Takes over the bytes, which are NULL if the error is already set. */
+static bool write_columns(FILE *out, const char *id, void *bytes, size_t size, struct error *error)
 {
-    size_t size = 0;
-    void *bytes = report_columns(result->phase, result->table, &size, error);
     bool done = bytes && (write_block(out, id, bytes, size) || error_no_memory(error));
     free(bytes);
     return done;
@@ -51,8 +50,12 @@ static bool write_phase(FILE *out, const struct phase_result *result, json_t *wr
     char id[64];
     snprintf(id, sizeof id, "phase-%016" PRIx64 "%016" PRIx64, result->figures.solution.table.low,
              phase_hash(result->phase).low);
-    if (!json_object_get(written, id) && !write_columns(out, id, result, error))
-        return false;
+    if (!json_object_get(written, id)) {
+        size_t size = 0;
+        void *bytes = report_columns(result->phase, result->table, &size, error);
+        if (!write_columns(out, id, bytes, size, error))
+            return false;
+    }
     json_t *overview = report_phase_overview(result, id, error);
     return overview && ((json_array_append_new(phases, overview) == 0 &&
                          json_object_set_new(written, id, json_true()) == 0) ||
@@ -76,15 +79,26 @@ static bool write_blocks(FILE *out, json_t *overview, const struct job_outcome *
     return done || error_no_memory(error);
 }
 
-bool report_page_write(FILE *out, const char *snapshot_name, const char *rows_name,
+static json_t *write_memory(FILE *out, const struct page_request *request,
+                            const struct job_outcome *outcome, struct error *error)
+{
+    struct footprint_sum *sum = footprint_sum_create(error);
+    size_t size = 0;
+    void *bytes = sum ? report_memory(sum, outcome, &size, error) : NULL;
+    json_t *overview = NULL;
+    if (write_columns(out, "table-bytes", bytes, size, error))
+        overview = report_overview(request, sum, outcome->figures.tile_count, error);
+    footprint_sum_free(sum);
+    return overview;
+}
+
+bool report_page_write(FILE *out, const struct page_request *request,
                        const struct job_outcome *outcome, struct error *error)
 {
-    json_t *overview = report_overview(snapshot_name, rows_name, outcome, error);
-    if (!overview)
-        return false;
     const char *page = (const char *)report_page_template, *end = strstr(page, "</body>");
     fwrite(page, 1, (size_t)(end - page), out);
-    bool done = write_blocks(out, overview, outcome, error);
+    json_t *overview = write_memory(out, request, outcome, error);
+    bool done = overview && write_blocks(out, overview, outcome, error);
     fputs(end, out);
     json_decref(overview);
     return done;

@@ -1,16 +1,20 @@
-/* The HTML report: the page in client/report/, with a job's schedules packed into it. */
+/* The HTML report: the page in client/report/page/, with a job's schedules packed into it. */
 #ifndef XSCHED_CLIENT_REPORT_REPORT_PAGE_H
 #define XSCHED_CLIENT_REPORT_REPORT_PAGE_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "common/job/outcome.h"
 
-/*
- * The outcome must have its tables and phases. `rows_name` is NULL if they were scheduled here.
- * The caller checks the stream for write errors.
- */
-bool report_page_write(FILE *out, const char *snapshot_name, const char *rows_name,
+struct page_request {
+    const char *snapshot, *rows; /* the files' names; `rows` is NULL if they were scheduled here */
+    uint64_t table_budget;       /* bytes a tile, until the reader sets another */
+    json_t *explanation;         /* as `explain --json` prints it; may be NULL */
+};
+
+/* The outcome must have its tables and phases. The caller checks the stream for write errors. */
+bool report_page_write(FILE *out, const struct page_request *request,
                        const struct job_outcome *outcome, struct error *error);
 
 #endif

@@ -17,6 +17,11 @@ struct phase_totals {
 void totals_add(struct phase_totals *totals, const struct phase_figures *figures);
 struct phase_totals totals_of(const struct job_outcome *outcome);
 
+static inline uint64_t table_budget(uint64_t max_table_bytes /* 0 if not given */)
+{
+    return max_table_bytes ? max_table_bytes : DEFAULT_TABLE_BUDGET;
+}
+
 /* False if a tile's rows and patch values pass the budget; `notice` then says so in a line. */
 bool tables_fit(const struct job_figures *figures, uint64_t budget, struct error *notice);
 

@@ -34,7 +34,7 @@ def time_script(browser: Any, script: str, url: str = "") -> tuple[float, float]
         browser.open("about:blank")
     before = browser.cpu_seconds()
     if url:
-        browser.call("Page.navigate", url=url)
+        browser.navigate(url)
     wall = browser.evaluate(script)
     after = browser.cpu_seconds()
     return wall, 1000 * sum(seconds - before.get(pid, 0) for pid, seconds in after.items())
@@ -43,7 +43,8 @@ def time_script(browser: Any, script: str, url: str = "") -> tuple[float, float]
 def measure(browser: Any, page: Path) -> None:
     print(f"page: {page.stat().st_size / 1e6:.1f} MB")
     time_script(browser, UNTIL_DRAWN, page.as_uri())
-    for phase, transfers, *_ in browser.cells("#phases"):
+    counts = [row[1] for row in browser.cells("#phases")]
+    for phase, transfers in zip(browser.texts("#phases tbody button"), counts):
         url = f"{page.as_uri()}#phase={phase}"
         openings = [time_script(browser, UNTIL_DRAWN, url) for _ in range(OPENINGS)]
         wall, cpu = map(statistics.median, zip(*openings))
@@ -59,7 +60,7 @@ def main() -> None:
     options = parser.parse_args()
     sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
     driver = importlib.import_module("browser")
-    if not driver.CHROMIUM:
+    if not driver.Chromium.PROGRAM:
         print("The report's benchmark needs chromium on PATH, or $CHROMIUM.")
         return
     program = options.build / "xschedctl"
@@ -68,8 +69,9 @@ def main() -> None:
         if not options.snapshot:
             subprocess.run([program, "generate", "vit", "-o", snapshot], check=True)
         subprocess.run([program, "report", "--local", snapshot, "-o", page], check=True)
-        browser = driver.Browser(folder)
+        browser = driver.Chromium(folder)
         try:
+            browser.resize(1440, 1200)
             measure(browser, page)
         finally:
             browser.close()

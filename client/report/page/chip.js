@@ -36,27 +36,18 @@ class Chip {
       if (tile >= 0) chooseTile(tile);
     });
     tipOnHover(canvas, (point) => this.describe(this.tileAt(point)));
-    byId('measure').addEventListener('change', () => this.measure());
   }
 
-  show(schedule) {
-    this.schedule = schedule;
-    this.selection = {};
-    this.measure();
-  }
-
-  select(selection) {
-    this.selection = selection;
-    this.draw();
-  }
-
-  measure() {
-    const name = byId('measure').value;
-    this.values = name === 'idle' ? idleCycles(this.schedule) : this.schedule[name];
-    this.most = largest(this.values);
-    this.least = Math.min(...this.values);
-    byId('least').textContent = count(this.least);
-    byId('most').textContent = counted(this.most, 'cycle');
+  // `measure` is one of the values of the box of that name.
+  show(schedule, selection, measure) {
+    if (schedule !== this.schedule || measure !== this.measure) {
+      this.values = measure === 'idle' ? idleCycles(schedule) : schedule[measure];
+      this.most = largest(this.values);
+      this.least = Math.min(...this.values);
+      byId('least').textContent = count(this.least);
+      byId('most').textContent = counted(this.most, 'cycle');
+    }
+    Object.assign(this, { schedule, selection, measure });
     this.draw();
   }
 

@@ -3,18 +3,22 @@
 // A message is a send, and is known by its index among the phase's sends. A lane is a list of
 // intervals for each tile: those of tile t run from first[t] up to first[t + 1], in order of start.
 /* global byId */
-/* exported readOverview, readSchedule, firstEndingAfter, receivesOf, messageWords */
+/* exported readOverview, readMemory, readSchedule, firstEndingAfter, receivesOf, messageWords */
 'use strict';
 
 // In the order of report_columns.c.
 const COLUMNS = [
-  'tile', 'tileSends', 'tileReceives', 'tileInstructions',
+  'tile', 'tileSends', 'tileReceives', 'tileInstructions', 'tilePatches',
   'sendStart', 'sendItems', 'sendPaired', 'sendAddress', 'sendElements', 'sendTransfer',
   'sendMoves', 'movedAddress',
   'receiveStart', 'receiveAddress', 'receiveElements', 'receiveSource', 'receiveSend',
-  'receiveTransfer',
-  'instructionOpcode', 'instructionCycles', 'word',
+  'receiveTransfer', 'receiveOffset',
+  'instructionOpcode', 'instructionCycles', 'word', 'patchOffset', 'patchValue',
+  'joinReceive', 'joinTransfer', 'joinOffset', 'joinWords', 'transferWords', 'transferDestinations',
 ];
+
+// In the order of report_memory.c.
+const MEMORY_COLUMNS = ['phase', 'tile', 'shared', 'unshared', 'patches'];
 
 // In the order of decode.h.
 const OPCODES = [
@@ -46,15 +50,20 @@ function readNumbers(bytes, from, column) {
   return at;
 }
 
-function readColumns(bytes) {
-  const lengths = new Uint32Array(COLUMNS.length);
+async function readColumns(id, names) {
+  const bytes = new Uint8Array(await openBlock(id).arrayBuffer());
+  const lengths = new Uint32Array(names.length);
   const columns = {};
   let at = readNumbers(bytes, 0, lengths);
-  COLUMNS.forEach((name, i) => {
+  names.forEach((name, i) => {
     columns[name] = new Uint32Array(lengths[i]);
     at = readNumbers(bytes, at, columns[name]);
   });
   return columns;
+}
+
+function readMemory() {
+  return readColumns('table-bytes', MEMORY_COLUMNS);
 }
 
 function runningTotals(counts) {
@@ -100,6 +109,7 @@ function readReceives(columns, first, sends) {
     address: columns.receiveAddress,
     elements: columns.receiveElements,
     transfer: columns.receiveTransfer,
+    offset: columns.receiveOffset,
     peer: columns.receiveSource,
   };
 }
@@ -155,14 +165,23 @@ function readRows(columns, first) {
   return { instructions, finish, rowWords: finish.map((_, t) => firstWord[t + 1] - firstWord[t]) };
 }
 
+// Gives a function that maps the offsets of a tile's patched words to their values.
+function readPatches({ patchOffset, patchValue }, first) {
+  const iterations = patchValue.length / patchOffset.length;
+  return (tile) => new Map(Array.from(patchOffset.subarray(first[tile], first[tile + 1]),
+    (offset, i) => {
+      const start = (first[tile] + i) * iterations;
+      return [offset, patchValue.subarray(start, start + iterations)];
+    }));
+}
+
 function loads(lane) {
   return lane.first.slice(1).map((end, tile) =>
     lane.items.subarray(lane.first[tile], end).reduce((sum, items) => sum + items, 0));
 }
 
 async function readSchedule(overview, figures) {
-  const bytes = new Uint8Array(await openBlock(figures.block).arrayBuffer());
-  const columns = readColumns(bytes);
+  const columns = await readColumns(figures.block, COLUMNS);
   const tileCount = overview.tiles.length;
   function firsts(activeCounts) {
     const counts = new Uint32Array(tileCount);
@@ -176,6 +195,10 @@ async function readSchedule(overview, figures) {
   const lentLoads = loads(lent);
   return {
     figures, sends, receives, lent, listeners,
+    joins: { receive: columns.joinReceive, transfer: columns.joinTransfer,
+      offset: columns.joinOffset, words: columns.joinWords },
+    transfers: { words: columns.transferWords, destinations: columns.transferDestinations },
+    patches: readPatches(columns, firsts(columns.tilePatches)),
     tiles: overview.tiles,
     horizon: figures.horizonCycles,
     activeTiles: Array.from(columns.tile),

@@ -1,8 +1,10 @@
 // The panel that describes the selected message or tile.
-/* global byId, make, link, table, count, counted, hex, receivesOf, messageWords, accountFor,
-   describeAccount */
+/* global byId, make, link, table, count, counted, hex, receivesOf, messageWords, transfersIn,
+   accountFor, describeAccount, wordsText, IN_SCRATCH */
 /* exported showDetails */
 'use strict';
+
+const PARTS_LISTED = 100; // around the selected one
 
 function cycleRange(start, end) {
   return `${start}..${end}`;
@@ -14,8 +16,8 @@ function listing(schedule, tile, until, wanted) {
   for (const each of schedule.instructions(tile)) {
     if (each.start > until) break;
     if (!wanted(each)) continue;
-    const words = Array.from(each.words, (word) => word.toString(16).padStart(8, '0'));
-    rows.push([String(each.offset), words.join(' '), each.name, cycleRange(each.start, each.end)]);
+    rows.push([String(each.offset), wordsText(each.words), each.name,
+      cycleRange(each.start, each.end)]);
   }
   return table('table.code', ['Offset', 'Words', 'Instruction', 'Cycles'], rows);
 }
@@ -52,49 +54,115 @@ function endpoints(schedule, message, choose) {
   return table('table.endpoints', ['', 'Tile', 'Transfer', 'Address', 'Cycles'], [
     row('source', sends, message),
     ...Array.from(receivesOf(schedule, message),
-      (receive) => row('receiver', receives, receive, { receive })),
+      (receive) => row(receives.offset[receive] === IN_SCRATCH ? 'scratch' : 'receiver', receives,
+        receive, { receive })),
   ]);
 }
 
-function describeMessage(schedule, { message, receive }, choose) {
-  const { sends, receives } = schedule;
-  const listeners = receivesOf(schedule, message);
-  const shown = receive === undefined ? listeners[0] : receive;
+function wordRange({ offset, words }) {
+  return offset === IN_SCRATCH ? 'none' : `${count(offset)} to ${count(offset + words - 1)}`;
+}
+
+// Which part of its transfer a message is, and the way to the others.
+function describeParts({ sends, receives, transfers }, { transfer, parts, part }, go) {
+  if (parts.length === 1) return [];
+  const own = parts[part - 1];
+  const [words, destinations] = [transfers.words[transfer], transfers.destinations[transfer]];
+  let text = `It carries ${own.words === words ? 'all' : `words ${wordRange(own)} of`} the ` +
+    `transfer's ${counted(words, 'word')}` +
+    (own.receives.length < destinations
+      ? `, to ${count(own.receives.length)} of its ${count(destinations)} receivers.` : '.');
+  if (!own.receives.length) text = 'It goes to scratch memory, to be passed on from there.';
+  const first = Math.max(0, Math.min(part - PARTS_LISTED / 2, parts.length - PARTS_LISTED));
+  const rows = parts.slice(first, first + PARTS_LISTED).map((each, i) => [
+    link(`part ${first + i + 1}`, () => go({ transfer, part: first + i + 1, tile: undefined })),
+    wordRange(each),
+    each.receives.length === 1 ? `tile ${receives.tile[each.receives[0]]}`
+      : counted(each.receives.length, 'tile'),
+    cycleRange(sends.start[each.message], sends.start[each.message] + sends.items[each.message]),
+  ]);
+  const list = table('table.parts', ['', 'Words', 'To', 'Sent in cycles'], rows);
+  list.tBodies[0].rows[part - 1 - first].setAttribute('aria-current', 'true');
+  return [make('p', text), make('div.scroll.short', list)];
+}
+
+function describeJoins(schedule, { message, transfer }, choose) {
+  const others = transfersIn(schedule, message).filter((other) => other !== transfer);
+  if (!others.length) return [];
+  const tile = schedule.sends.tile[message];
+  const links = others.flatMap((other, i) =>
+    [i ? ', ' : '', link(String(other), () => choose({ tile, message, transfer: other }))]);
+  return [make('p.joins', `Transfer ${transfer} has ` +
+    `${counted(schedule.transfers.words[transfer], 'word')}, and shares this message with ` +
+    `transfer${others.length > 1 ? 's' : ''} `, ...links, '.')];
+}
+
+function repeatAddresses({ sends }, message) {
   const moves = sends.movedAddress.subarray(sends.firstMove[message], sends.firstMove[message + 1]);
+  if (!moves.length) return [];
+  const rows = [sends.address[message], ...moves].map((address, i) => [String(i), hex(address)]);
+  return [make('h3', 'Repeat'),
+    make('div.scroll.short', table('table.repeat', ['Iteration', 'Source address'], rows))];
+}
+
+function codeLink(tile) {
+  return link(`Read the whole row of tile ${tile}`, () => {
+    byId('code-card').scrollIntoView({ block: 'nearest' });
+    byId('code').focus({ preventScroll: true });
+  });
+}
+
+function describeMessage(schedule, selection, { go, choose }) {
+  const { sends, receives } = schedule;
+  const { message, transfer, parts, part } = selection;
+  const listeners = receivesOf(schedule, message);
+  const { receive: shown = listeners[0] } = selection;
   const summary = `A message of ${counted(messageWords(schedule, message), 'word')} ` +
     `(${sends.paired[message] ? 'Paired64' : 'Word32'}) from tile ${sends.tile[message]} to ` +
-    (listeners.length > 1 ? `${count(listeners.length)} tiles.` : `tile ${sends.peer[message]}.`) +
-    (moves.length ? ` Later iterations send from ${Array.from(moves, hex).join(', ')}.` : '');
+    (listeners.length > 1 ? `${count(listeners.length)} tiles.` : `tile ${sends.peer[message]}.`);
   const ends = endpoints(schedule, message, choose);
   const code = [
     make('h3', `Sent by tile ${sends.tile[message]}`), sendListing(schedule, message),
     make('h3', `Received by tile ${receives.tile[shown]}`), receiveListing(schedule, shown),
+    make('p', codeLink(selection.tile)),
+    ...repeatAddresses(schedule, message),
   ];
   return [
-    `Transfer ${receive === undefined ? sends.transfer[message] : receives.transfer[receive]}`,
+    `Transfer ${transfer}${parts.length > 1 ? `, part ${part} of ${parts.length}` : ''}`,
     make('p', summary),
+    ...describeParts(schedule, selection, go),
+    ...describeJoins(schedule, selection, choose),
     ...(listeners.length > 4 ? [...code, make('h3', 'Source and receivers'), ends]
       : [ends, ...code]),
   ];
 }
 
-function describeTile(schedule, tile) {
+function describeTile(schedule, tile, go) {
   const { rowWords, finish, horizon, tiles } = schedule;
+  const memory = link('See its memory by phase', () => {
+    go({ memory: tile });
+    byId('memory-card').scrollIntoView({ block: 'nearest' });
+    byId('memory-tile').focus({ preventScroll: true });
+  });
   return [
     `Tile ${tile}`,
     make('p', `Physical tile ${tiles[tile].physical}. Its row has ` +
       `${counted(rowWords[tile] || 1, 'word')} and lasts ${counted(finish[tile], 'cycle')}.`),
+    make('p', codeLink(tile), ' · ', memory),
     describeAccount(accountFor(schedule, tile, 'rx'), horizon, 'Receive port'),
     describeAccount(accountFor(schedule, tile, 'tx'), horizon, 'Send port'),
   ];
 }
 
-function showDetails(schedule, selection, choose) {
+function showDetails(schedule, selection, actions) {
   let parts = ['Selection', make('p.quiet', 'Click a message for its source, receivers, ' +
     'addresses and instructions, or a tile for where its cycles go.')];
-  if ('message' in selection) parts = describeMessage(schedule, selection, choose);
-  else if ('tile' in selection) parts = describeTile(schedule, selection.tile);
+  if ('message' in selection) parts = describeMessage(schedule, selection, actions);
+  else if ('tile' in selection) parts = describeTile(schedule, selection.tile, actions.go);
+  document.body.classList.toggle('selecting', 'tile' in selection);
   byId('details-title').textContent = parts[0];
   byId('details').replaceChildren(...parts.slice(1));
   byId('details').scrollTop = 0;
+  const current = byId('details').querySelector('.parts [aria-current]');
+  if (current) current.closest('.scroll').scrollTop = current.offsetTop - 2 * current.offsetHeight;
 }

@@ -1,6 +1,6 @@
 // What every view needs. Text only ever enters the page as text nodes.
 /* exported byId, make, link, table, count, counted, percent, hex, kibibytes, colours, blend,
-   openCanvas, pointerIn, showTip, tipOnHover, largest */
+   openCanvas, pointerIn, showTip, tipOnHover, largest, bar, phaseName, onNumber, keepingFocus */
 'use strict';
 
 function byId(id) {
@@ -28,6 +28,38 @@ function table(kind, headings, rows) {
     make('tbody', ...rows.map((row) => line('td', row))));
 }
 
+// `parts` maps a class to its size.
+function bar(parts, whole) {
+  return make('div.bar', ...Object.entries(parts).map(([name, size]) => {
+    const part = make(`span.${name}`);
+    part.style.width = `${100 * size / (whole || 1)}%`;
+    return part;
+  }));
+}
+
+// Calls `action` with a box's number, or undefined if it is empty, when that is entered: even if
+// it is the same as before.
+function onNumber(box, action) {
+  const enter = () => {
+    if (box.reportValidity()) action(box.value === '' ? undefined : box.valueAsNumber);
+  };
+  box.addEventListener('change', enter);
+  box.addEventListener('keydown', ({ key }) => key === 'Enter' && enter());
+}
+
+// If `change` removes the element that has the focus, that goes to the link that has taken its
+// place, or else to the heading of its card.
+function keepingFocus(change) {
+  const focused = document.activeElement;
+  const card = focused.closest('.card');
+  change();
+  if (!card || focused.isConnected) return;
+  const heir = Array.from(card.querySelectorAll('button.link'))
+    .find((button) => button.textContent === focused.textContent) || card.querySelector('h2');
+  if (heir.tagName === 'H2') heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}
+
 const count = new Intl.NumberFormat('en-US').format;
 
 function counted(number, noun) {
@@ -36,6 +68,10 @@ function counted(number, noun) {
 
 function percent(part, whole) {
   return `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
+}
+
+function phaseName({ phase, label }) {
+  return label ? `${phase} (${label})` : String(phase);
 }
 
 function hex(address) {

@@ -1,5 +1,5 @@
 // What limits a phase, in words: the port that finishes last, and the one with the most to do.
-/* global byId, make, link, bar, count, counted, percent, largest, accountFor */
+/* global byId, make, link, bar, count, counted, percent, largest, phaseName, accountFor */
 /* exported showLimits, describeAccount */
 'use strict';
 
@@ -84,14 +84,14 @@ function limitingAccounts(schedule, chooseTile) {
     ` ${role}`);
   const busiest = busiestPort(schedule);
   const load = (busiest.port === 'rx' ? schedule.received : schedule.sent)[busiest.tile];
-  return schedule.received[last.tile] === load
+  return (last.port === 'rx' ? schedule.received : schedule.sent)[last.tile] === load
     ? [describe(last, 'finishes last, and none has more to do')]
     : [describe(last, 'finishes last'), describe(busiest, 'has the most to do')];
 }
 
 function showLimits(schedule, chooseTile) {
   const { figures } = schedule;
-  byId('phase-title').textContent = `What limits phase ${figures.phase}`;
+  byId('phase-title').textContent = `What limits phase ${phaseName(figures)}`;
   byId('phase-facts').textContent = facts(figures);
   byId('verdict').textContent = verdict(figures);
   byId('limits').replaceChildren(...limitingAccounts(schedule, chooseTile));
