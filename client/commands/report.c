@@ -4,6 +4,7 @@
 #include "client/files/checked_rows.h"
 #include "client/files/output.h"
 #include "client/report/report_page.h"
+#include "common/base/util.h"
 #include "common/report/totals.h"
 
 enum { FLAG_ROWS = FLAG_LONG };
@@ -21,8 +22,12 @@ struct report {
 
 static bool applies_to_given_rows(const struct flag *flag)
 {
-    return !strcmp(flag->name, "phase") || !strcmp(flag->name, "first-iteration-only") ||
-           !strcmp(flag->name, "local") || !strcmp(flag->name, "workers");
+    static const char *const names[] = {"phase", "first-iteration-only", "scratch", "local",
+                                        "workers"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(flag->name, names[i]) == 0)
+            return true;
+    return false;
 }
 
 static void read_flags(struct report *report, struct invocation *call)

@@ -216,12 +216,13 @@ class PageTests:
         page.enter("#memory-tile", sender)
         listed = {row[0].split()[0]: numbers(" ".join(row[1:]))
                   for row in page.cells("#memory-phases")}
-        for phase in phases:
+        for phase in (phase for phase in phases if phase["active"][sender]):
             rows, patches, saved = listed[str(phase["phase"])]
             self.assertEqual(rows + saved, (len(phase["programs"][sender]) + 1) // 2 * 8)
             self.assertEqual(patches, 4 * sum(len(patch["values"])
                                               for patch in phase["repeat_patches"][sender]))
         self.assertEqual([listed["0"][2], listed["4"][2] > 0, listed["3"][1] > 0], [0, True, True])
+        self.assertEqual(listed["idle"], [8, 0, 0])
         sizes = [rows + patches for rows, patches, _ in listed.values()]
         self.assertEqual(sizes, sorted(sizes, reverse=True))
         self.assertEqual(numbers(" ".join(page.texts("#memory-phases tfoot td"))),
