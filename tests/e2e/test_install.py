@@ -1,6 +1,7 @@
 """make install and uninstall, the man pages, bash completion and the demo."""
 import os
 import re
+import shutil
 import unittest
 
 import harness
@@ -14,11 +15,11 @@ class Installed(harness.TestCase):
         self.prefix = self.stage / "opt/x"
         self.make("install")
 
-    def make(self, target):
+    def make(self, target, prefix="/opt/x", *settings):
         # -o: other tests are using this build, so nothing in it may be made again.
         self.env.pop("MAKEFLAGS", None)
-        self.run_program("make", "-C", harness.ROOT, "-o", "all", target, "PREFIX=/opt/x",
-                         f"BUILD={harness.BUILD}", f"DESTDIR={self.stage}")
+        self.run_program("make", "-C", harness.ROOT, "-o", "all", target, f"PREFIX={prefix}",
+                         f"BUILD={harness.BUILD}", f"DESTDIR={self.stage}", *settings)
 
     def files(self):
         return [path for path in self.stage.rglob("*") if not path.is_dir()]
@@ -49,6 +50,16 @@ class Installed(harness.TestCase):
             self.assertGreater(len(flags), 20)
             self.assertEqual([flag for flag in flags if flag not in text], [])
 
+    @unittest.skipUnless(shutil.which("lintian"), "there is no lintian")
+    def test_lintian_misses_only_the_licence(self):
+        self.stage = self.folder / "deb/debian/xsched"
+        triplet = self.run_program("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").stdout
+        self.make("install", "/usr", f"LIBDIR=/usr/lib/{triplet.strip()}")
+        version = self.run_program(harness.XSCHEDD, "--version").stdout.split()[1]
+        self.run_program("scripts/deb", self.stage, version, self.folder, cwd=harness.ROOT)
+        tags = self.run_program("lintian", *self.folder.glob("*.deb"), status=None).stdout
+        self.assertEqual(re.findall(r"^E: xsched: (\S+)", tags, re.M), ["no-copyright-file"])
+
     def test_uninstall_leaves_nothing(self):
         self.make("uninstall")
         self.assertEqual(self.files(), [])
@@ -60,6 +71,30 @@ class Installed(harness.TestCase):
         self.make("uninstall")
         self.assertEqual(self.files(), [config])
         self.assertEqual(config.read_text(), "workers = 3\n")
+
+
+class Libraries(harness.TestCase):
+    def make(self, *arguments, **options):
+        self.env.pop("MAKEFLAGS", None)
+        return self.run_program("make", "-s", "-C", harness.ROOT, *arguments, **options)
+
+    def variable(self, name):
+        return self.make(f"--eval=show: ; @echo $({name})", "show").stdout.split()
+
+    def test_each_has_a_least_version_which_the_manual_states(self):
+        least = dict(pair.split(":") for pair in self.variable("LEAST_VERSIONS"))
+        self.assertEqual(sorted(least), sorted(self.variable("PACKAGES")))
+        manual = (harness.ROOT / "docs/install.md").read_text()
+        self.assertEqual(dict(re.findall(r"^\| (\w+) \| ([\d.]+) \|", manual, re.M)), least)
+
+    def test_an_older_one_is_named_before_anything_is_compiled(self):
+        self.env["PKG_CONFIG_PATH"] = str(self.folder)
+        self.write("jansson.pc", "Name: jansson\nDescription: JSON\nVersion: 2.13.1\n")
+        self.make("have-packages")
+        self.write("jansson.pc", "Name: jansson\nDescription: JSON\nVersion: 2.9\n")
+        errors = self.make(f"BUILD={self.folder}/build", status=2).stderr
+        self.assertIn("needs jansson 2.13 or later, and this system has 2.9.", errors)
+        self.assertEqual(list(self.folder.rglob("*.o")), [])
 
 
 class Completion(harness.TestCase):
