@@ -1,5 +1,7 @@
 #include <endian.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/cli/control.h"
 #include "client/files/archive.h"
@@ -30,13 +32,21 @@ static bool copy_parcels(struct connection *connection, FILE *file, size_t *coun
     }
 }
 
+/* So also for `export /dev/stdout`, whose plans the summary would otherwise follow. */
+static bool is_stdout(FILE *stream)
+{
+    struct stat ours, standard;
+    return fstat(fileno(stream), &ours) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
+}
+
 static bool export_plans(struct connection *connection, void *path, struct error *error)
 {
     struct output output;
     if (!output_open(&output, path, error))
         return false;
     size_t count = 0;
-    FILE *summary = output.stream == stdout ? stderr : stdout;
+    FILE *summary = output.stream == stdout || is_stdout(output.stream) ? stderr : stdout;
     fputs(ARCHIVE_TITLE ARCHIVE_VERSION "\n", output.stream);
     if (!connection_send(connection, message_create("export"), error) ||
         !copy_parcels(connection, output.stream, &count, error)) {

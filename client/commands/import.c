@@ -8,6 +8,7 @@
 struct import {
     const char *path;
     FILE *file;
+    bool joined; /* a whole export has been read, and more follows */
 };
 
 static bool cut_short(const struct import *import, struct error *error)
@@ -23,16 +24,20 @@ static bool read_title(const struct import *import, struct error *error)
     if (!fgets(line, sizeof line, import->file) && ferror(import->file))
         return cut_short(import, error);
     if (strncmp(line, ARCHIVE_TITLE, strlen(ARCHIVE_TITLE)) != 0)
-        return error_set(error, ERROR_INPUT, "%s: not a file from `xschedctl export`",
-                         import->path);
+        return error_set(error, ERROR_INPUT, "%s: %s a file from `xschedctl export`", import->path,
+                         import->joined ? "what follows its last plan is not" : "not");
     const char *version = line + strlen(ARCHIVE_TITLE);
     if (strchr(version, '\r'))
         return error_set(error, ERROR_INPUT, "%s: its line ends were converted; copy it as binary",
                          import->path);
+    size_t digits = strspn(version, "0123456789");
+    if (!digits || version[digits] != '\n')
+        return error_set(error, ERROR_INPUT, "%s: its first line is damaged; copy it as binary",
+                         import->path);
     return strcmp(version, ARCHIVE_VERSION "\n") == 0 ||
            error_set(error, ERROR_INPUT,
                      "%s: has version %.*s, and this xschedctl reads version %s", import->path,
-                     (int)strcspn(version, "\n"), version, ARCHIVE_VERSION);
+                     (int)digits, version, ARCHIVE_VERSION);
 }
 
 static bool send_parcel(struct connection *connection, const struct import *import, size_t size,
@@ -55,24 +60,52 @@ static bool send_parcels(struct connection *connection, const struct import *imp
     uint32_t size;
     while (fread(&size, sizeof size, 1, import->file) == 1) {
         if (size == 0)
-            return connection_send(connection, message_create("end"), error);
+            return true;
+        if (le32toh(size) > ARCHIVE_MAX_PARCEL)
+            return error_set(error, ERROR_INPUT, "%s: damaged: it gives a plan %u bytes",
+                             import->path, le32toh(size));
         if (!send_parcel(connection, import, le32toh(size), error))
             return false;
     }
     return cut_short(import, error);
 }
 
+/* Exports that were joined, as by `cat`, are all taken. */
+static bool send_exports(struct connection *connection, struct import *import, struct error *error)
+{
+    while (send_parcels(connection, import, error)) {
+        if (ungetc(getc(import->file), import->file) == EOF)
+            return !ferror(import->file) || cut_short(import, error);
+        import->joined = true;
+        if (!read_title(import, error))
+            break;
+    }
+    return false;
+}
+
+static bool print_counts(json_t *reply, struct error *error)
+{
+    json_int_t plans, present, refused, other = 0;
+    if (!message_unpack(reply, error, "{sI sI sI s?I}", "plans", &plans, "present", &present,
+                        "refused", &refused, "otherScheduler", &other))
+        return false;
+    printf("imported=%lld present=%lld refused=%lld\n", plans, present, refused);
+    if (other)
+        fprintf(stderr,
+                "xschedctl: another version of the scheduler made %lld of these plans; "
+                "they are kept, but this daemon's jobs will not use them\n",
+                other);
+    return true;
+}
+
 static bool import_plans(struct connection *connection, void *import, struct error *error)
 {
     if (!connection_send(connection, message_create("import"), error) ||
-        !send_parcels(connection, import, error))
+        !send_exports(connection, import, error) ||
+        !connection_send(connection, message_create("end"), error))
         return false;
     json_t *reply = connection_expect(connection, "done", error);
-    json_int_t plans, present, refused;
-    bool done = reply && message_unpack(reply, error, "{sI sI sI}", "plans", &plans, "present",
-                                        &present, "refused", &refused);
-    if (done)
-        printf("imported=%lld present=%lld refused=%lld\n", plans, present, refused);
+    bool done = reply && print_counts(reply, error);
     json_decref(reply);
     return done;
 }
@@ -82,7 +115,8 @@ static enum exit_status run(struct invocation *call)
     next_flag(call);
     struct error error;
     const char *path = call->operands[0];
-    struct import import = {path, strcmp(path, "-") == 0 ? stdin : fopen(path, "re")};
+    struct import import = {.path = path,
+                            .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re")};
     if (!import.file) {
         error_set(&error, ERROR_INPUT, "%s: %m", path);
         return command_fail(&error);

@@ -8,4 +8,6 @@
 #define ARCHIVE_TITLE "xsched plans, version "
 #define ARCHIVE_VERSION "1"
 
+enum { ARCHIVE_MAX_PARCEL = 256 << 20 }; /* a larger size is damage */
+
 #endif

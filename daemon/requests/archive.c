@@ -12,7 +12,7 @@ struct archive {
     size_t count, bytes;
     bool ended;
     struct store_walk walk; /* over the plans to export */
-    json_int_t plans, present, refused;
+    json_int_t plans, present, refused, other_scheduler;
 };
 
 static bool is_full(const struct archive *archive)
@@ -32,6 +32,13 @@ static void empty(struct peer *peer)
     while (archive->count)
         free(archive->parcels[--archive->count].data);
     archive->bytes = 0;
+}
+
+/* Or an empty file would replace a good one, and plans would vanish with no reason given. */
+static bool refuse_for_trouble(struct store *store, struct error *error)
+{
+    char line[sizeof error->message];
+    return !store_trouble(store, line, sizeof line) || error_set(error, ERROR_SYSTEM, "%s", line);
 }
 
 static bool start_export(struct peer *peer, json_t *request, struct error *error)
@@ -60,7 +67,7 @@ static bool pack_batch(struct peer *peer, struct error *error)
             return error_no_memory(error);
         add_parcel(archive, parcel);
     }
-    return true;
+    return store_usage(store).open || refuse_for_trouble(store, error);
 }
 
 static bool send_batch(struct peer *peer, struct error *error)
@@ -113,41 +120,58 @@ static void take_parcel(struct peer *peer, struct cache_bytes parcel)
     add_parcel(peer->state, parcel);
 }
 
-static void keep_plans(struct archive *archive, struct store *store, struct store_entry *entries,
-                       size_t count)
+/* Unpacked, and not yet stored. */
+struct plan_batch {
+    struct store_entry entries[BATCH_PARCELS];
+    size_t count, bytes;
+};
+
+static bool keep_plans(struct archive *archive, struct store *store, struct plan_batch *batch,
+                       struct error *error)
 {
-    size_t stored = store_put(store, entries, count);
+    size_t stored = store_put(store, batch->entries, batch->count);
+    size_t refused = batch->count - stored;
     archive->plans += (json_int_t)stored;
-    archive->refused += (json_int_t)(count - stored);
-    for (size_t i = 0; i < count; i++)
-        free((void *)entries[i].data);
+    archive->refused += (json_int_t)refused;
+    while (batch->count)
+        free((void *)batch->entries[--batch->count].data);
+    batch->bytes = 0;
+    return !refused || refuse_for_trouble(store, error);
 }
 
 /* A job verifies every plan that it uses, so an imported one can lie among ours; never over one. */
+static void unpack_parcel(struct archive *archive, struct store *store, struct cache_bytes parcel,
+                          struct plan_batch *batch)
+{
+    struct store_name name = {.kind = STORE_PLANS};
+    struct cache_bytes plan = parcel_unpack(parcel, &name.key);
+    if (!plan.data) {
+        archive->refused++;
+        return;
+    }
+    archive->other_scheduler += name.key.version != SCHEDULER_VERSION;
+    if (store_has(store, &name)) {
+        archive->present++;
+        free(plan.data);
+        return;
+    }
+    batch->entries[batch->count++] = (struct store_entry){name, plan.data, plan.size};
+    batch->bytes += plan.size;
+}
+
 static bool unpack_batch(struct peer *peer, struct error *error)
 {
-    (void)error;
     struct archive *archive = peer->state;
     struct store *store = peer->server->cache.store;
-    struct store_entry entries[BATCH_PARCELS] = {0};
-    size_t count = 0, bytes = 0;
-    for (size_t i = 0; i < archive->count; i++) {
-        struct store_name name = {.kind = STORE_PLANS};
-        struct cache_bytes plan = parcel_unpack(archive->parcels[i], &name.key);
-        if (!plan.data || store_has(store, &name)) {
-            ++*(plan.data ? &archive->present : &archive->refused);
-            free(plan.data);
-            continue;
-        }
-        entries[count++] = (struct store_entry){name, plan.data, plan.size};
-        if ((bytes += plan.size) >= BATCH_BYTES) {
-            keep_plans(archive, store, entries, count);
-            count = bytes = 0;
-        }
+    struct plan_batch batch = {0};
+    bool kept = true;
+    for (size_t i = 0; kept && i < archive->count; i++) {
+        unpack_parcel(archive, store, archive->parcels[i], &batch);
+        if (batch.bytes >= BATCH_BYTES || i + 1 == archive->count)
+            kept = keep_plans(archive, store, &batch, error);
     }
-    keep_plans(archive, store, entries, count);
     empty(peer);
-    return true;
+    return kept;
 }
 
 static bool advance_import(struct peer *peer, struct error *error)
@@ -158,8 +182,9 @@ static bool advance_import(struct peer *peer, struct error *error)
     if (is_full(archive) || (archive->ended && archive->count))
         peer_work_off_loop(peer);
     else if (archive->ended)
-        peer_finish(peer, json_pack("{ss sI sI sI}", "type", "done", "plans", archive->plans,
-                                    "present", archive->present, "refused", archive->refused));
+        peer_finish(peer, json_pack("{ss sI sI sI sI}", "type", "done", "plans", archive->plans,
+                                    "present", archive->present, "refused", archive->refused,
+                                    "otherScheduler", archive->other_scheduler));
     return true;
 }
 
