@@ -13,7 +13,7 @@
 enum {
     /* A quicker search is not worth a lease, whose three round trips hold a worker. */
     COSTLY_MS = 5,
-    COSTLY_ROUND_TRIPS = 16,
+    COSTLY_ROUND_TRIPS = 8,
 
     PATIENCE = 2, /* times the estimate, to wait for a holder that lives but is slow */
     FIRST_RETRY_MS = 10,

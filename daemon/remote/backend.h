@@ -17,7 +17,8 @@ struct lane;
 struct remote_attempt {
     const struct remote_request *request;
     struct remote_answer answer; /* REMOTE_DONE at first */
-    atomic_bool abandoned;       /* nobody waits any more: drop its connection, and finish it */
+    uint64_t sent_ns;      /* when it was taken; a backend that then connects sets it afresh */
+    atomic_bool abandoned; /* nobody waits any more: drop its connection, and finish it */
 };
 
 /* One thread's way to the store. */

@@ -18,7 +18,6 @@ enum {
 struct taken {
     struct remote_attempt attempt;
     struct remote_call *call;
-    uint64_t taken_ns;
     TAILQ_ENTRY(taken) link; /* until it is abandoned */
 };
 
@@ -79,7 +78,7 @@ struct remote_attempt *lane_take(struct lane *lane)
     struct remote_call *call = TAILQ_FIRST(&lane->waiting);
     struct taken *taken = call ? malloc(sizeof *taken) : NULL;
     if (taken) {
-        *taken = (struct taken){{.request = &call->request}, call, .taken_ns = clock_ns()};
+        *taken = (struct taken){{.request = &call->request, .sent_ns = clock_ns()}, .call = call};
         call->references++;
         TAILQ_REMOVE(&lane->waiting, call, link);
         TAILQ_INSERT_TAIL(&lane->taken, taken, link);
@@ -108,7 +107,7 @@ void lane_finish(struct lane *lane, struct remote_attempt *attempt)
         expect_life_locked(lane, 0);
         lane->answering |= attempt->answer.outcome < REMOTE_REFUSED;
         if (attempt->answer.outcome == REMOTE_ABSENT)
-            learn_latency_locked(lane, clock_ns() - taken->taken_ns);
+            learn_latency_locked(lane, clock_ns() - attempt->sent_ns);
     }
     pthread_mutex_unlock(&lane->lock);
     if (wanted)

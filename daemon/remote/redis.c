@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "daemon/remote/password.h"
 #include "daemon/remote/redis_errors.h"
 #include "daemon/remote/redis_wire.h"
@@ -142,9 +143,11 @@ static const struct remote_attempt *send_batch(struct remote_link *link,
 {
     if (!link->connection && !dial(link, batch[0]))
         return batch[0];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        batch[i]->sent_ns = clock_ns();
         if (!send_command(link, batch[i]))
             return batch[i];
+    }
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "common/base/clock.h"
 #include "common/base/util.h"
 #include "daemon/remote/file_name.h"
 
@@ -67,13 +68,16 @@ static int note_progress(void *context, curl_off_t to_receive, curl_off_t receiv
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
-static int note_connection(void *lane, char *far_host, char *near_host, int far_port, int near_port)
+static int note_connection(void *context, char *far_host, char *near_host, int far_port,
+                           int near_port)
 {
     (void)far_host;
     (void)near_host;
     (void)far_port;
     (void)near_port;
-    lane_connected(lane);
+    struct web_request *request = context;
+    request->attempt->sent_ns = clock_ns();
+    lane_connected(request->link->lane);
     return CURL_PREREQFUNC_OK;
 }
 
@@ -112,7 +116,7 @@ static bool start(CURLM *multi, struct web_request *request, const struct web_di
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, note_connection);
-    curl_easy_setopt(curl, CURLOPT_PREREQDATA, request->link->lane);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, request);
     return curl_multi_add_handle(multi, curl) == CURLM_OK || no_memory(request);
 }
 

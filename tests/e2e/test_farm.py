@@ -96,6 +96,8 @@ class Leases:
     def test_three_daemons_compute_each_phase_once(self):
         job = self.job(1, 2, 3)
         daemons = [self.builder("--workers", "1", "--remote-lease", "1m") for _ in range(3)]
+        for daemon in daemons:
+            self.await_state(daemon, "up")
         clients = [daemon.spawn("submit", *job) for daemon in daemons]
         reports = [self.finish(client)[0] for client in clients]
         self.assertEqual(sum(column(report, "reused").count("false") for report in reports), 3)
