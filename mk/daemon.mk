@@ -11,5 +11,8 @@ demo-farm:
 	@$(MAKE) --no-print-directory -s all
 	@scripts/demo-farm $(BUILD)
 
-bench-daemon bench-farm: bench-%: all
-	$(PYTHON) -B tests/bench/daemon.py --build $(BUILD) $* $(DAEMON_BENCH_OPTIONS)
+bench-daemon: all
+	$(PYTHON) -B tests/bench/daemon.py --build $(BUILD) daemon $(DAEMON_BENCH_OPTIONS)
+
+bench-farm: all
+	$(PYTHON) -B tests/bench/farm.py --build $(BUILD) $(FARM_BENCH_OPTIONS)

@@ -16,6 +16,12 @@ static inline long long status_count(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+static inline const char *status_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 /* Prints a name that a client chose, so that it cannot drive the terminal. Returns its width. */
 int status_print_name(const char *name);
 

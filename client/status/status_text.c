@@ -13,12 +13,6 @@ int status_print_name(const char *name)
     return width;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 struct size_text {
     char text[32];
 };
@@ -43,14 +37,14 @@ static void print_job(const json_t *job)
            json_is_true(json_object_get(job, "allRead")) ? "" : "+", size_of(job, "bytesRead").text,
            (double)status_count(job, "elapsedMs") / 1000, status_count(job, "user"),
            json_is_true(json_object_get(job, "replying")) ? ", replying" : "");
-    status_print_name(text_of(job, "name"));
+    status_print_name(status_text(job, "name"));
     putchar('\n');
 }
 
 static void print_work(const json_t *status)
 {
     printf("daemon       version %s, scheduler version %lld, process %lld, up %lld s\n",
-           text_of(status, "version"), status_count(status, "schedulerVersion"),
+           status_text(status, "version"), status_count(status, "schedulerVersion"),
            status_count(status, "pid"), status_count(status, "uptimeSeconds"));
     printf("workers      %lld, %lld busy\n", status_count(status, "workers"),
            status_count(status, "busyWorkers"));
@@ -78,7 +72,7 @@ static void print_cache(const json_t *status)
         printf("hit rate     %.1f%%\n", 100 * json_number_value(rate));
     printf("time saved   %.3f s\n", (double)status_count(status, "savedMicroseconds") / 1e6);
     printf("cache        ");
-    status_print_name(text_of(status, "cacheDir"));
+    status_print_name(status_text(status, "cacheDir"));
     puts(json_is_true(json_object_get(status, "cacheOpen")) ? "" : " (NOT IN USE: see the log)");
     printf("entries      %lld\n", status_count(status, "entries"));
     printf("bytes        %s, in a file of %s; at most %s\n", size_of(status, "bytes").text,
@@ -92,10 +86,12 @@ static void print_cache(const json_t *status)
 static void print_remote(const json_t *status, const json_t *remote)
 {
     printf("remote       ");
-    status_print_name(text_of(remote, "url"));
+    status_print_name(status_text(remote, "url"));
     printf("%s is %s%s", json_is_true(json_object_get(remote, "readOnly")) ? " (read-only)" : "",
-           text_of(remote, "state"), *text_of(remote, "cause") ? ": " : "");
-    status_print_name(text_of(remote, "cause"));
+           status_text(remote, "state"), *status_text(remote, "cause") ? ": " : "");
+    status_print_name(status_text(remote, "cause"));
+    if (*status_text(remote, "cure"))
+        printf("\n             to mend it: %s", status_text(remote, "cure"));
     printf("\n             %lld hits, %lld misses, %lld rejected, %lld waits, %lld uploads, %lld "
            "dropped\n",
            status_count(status, "remoteHits"), status_count(status, "remoteMisses"),
