@@ -21,7 +21,12 @@ void leases_free(struct leases *leases);
 void leases_renew(struct leases *leases);              /* those that are due; it never waits */
 const char *leases_token(const struct leases *leases); /* no other daemon has it */
 
-/* `seen` answers a GET of the lease, and loses its data. */
+static inline struct remote_request lease_look(const char *name)
+{
+    return (struct remote_request){VERB_GET, name, .limit = 1 << 16};
+}
+
+/* `seen` answers lease_look(), and loses its data. */
 enum lease_state { LEASE_FREE, LEASE_HELD, LEASE_DEAD, LEASE_UNKNOWN };
 enum lease_state lease_judge(struct leases *leases, const char *name, struct remote_answer *seen);
 

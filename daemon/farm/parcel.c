@@ -81,6 +81,14 @@ struct cache_bytes parcel_pack(const struct cache_key *key, struct cache_bytes p
     return (struct cache_bytes){parcel, BODY_START + size};
 }
 
+uint64_t parcel_plan_size(struct cache_bytes parcel)
+{
+    if (parcel.size <= BODY_START)
+        return 0;
+    return ZSTD_getFrameContentSize((const uint8_t *)parcel.data + BODY_START,
+                                    parcel.size - BODY_START);
+}
+
 struct cache_bytes parcel_unpack(struct cache_bytes parcel, struct cache_key *key)
 {
     const uint8_t *bytes = parcel.data;
@@ -91,7 +99,7 @@ struct cache_bytes parcel_unpack(struct cache_bytes parcel, struct cache_key *ke
     struct header header;
     memcpy(&header, bytes + sizeof magic, sizeof header);
     size_t packed = parcel.size - BODY_START;
-    unsigned long long size = ZSTD_getFrameContentSize(bytes + BODY_START, packed);
+    uint64_t size = parcel_plan_size(parcel);
     struct cache_bytes plan = {size && size <= MAX_PARCEL_SIZE ? malloc(size) : NULL, size};
     if (!plan.data || ZSTD_decompress(plan.data, size, bytes + BODY_START, packed) != size ||
         !hash_equal(header.checksum, checksum(&header.key, plan))) {

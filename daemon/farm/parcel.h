@@ -17,6 +17,9 @@ enum { PARCEL_VERSION = 1, MAX_PARCEL_SIZE = 256 << 20 }; /* packed, and unpacke
 struct cache_bytes parcel_pack(const struct cache_key *key, struct cache_bytes plan);
 struct cache_bytes parcel_unpack(struct cache_bytes parcel, struct cache_key *key);
 
+/* What the plan would take, so that a small parcel need not be let claim much memory. */
+uint64_t parcel_plan_size(struct cache_bytes parcel);
+
 /* Without memory the parcel stays as it was. */
 void parcel_add_search_ns(struct cache_bytes *parcel, uint64_t ns);
 uint64_t

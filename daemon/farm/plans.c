@@ -15,6 +15,10 @@ enum {
     COSTLY_MS = 5,
     COSTLY_ROUND_TRIPS = 8,
 
+    /* Far more than any plan takes, so that a store cannot fill the memory with small phases. */
+    PLAN_BYTES = 4 << 20,
+    PLAN_BYTES_PER_ITEM = 256,
+
     PATIENCE = 2, /* times the estimate, to wait for a holder that lives but is slow */
     FIRST_RETRY_MS = 10,
     LONGEST_RETRY_MS = 500,
@@ -39,6 +43,21 @@ static uint64_t estimate_ns(struct farm *farm, const struct farm_request *reques
     return ns;
 }
 
+static size_t plan_limit(const struct phase *phase)
+{
+    return PLAN_BYTES +
+           PLAN_BYTES_PER_ITEM * ((size_t)phase->transfer_count + phase->destination_count);
+}
+
+/* The request borrows `name`, which this fills in. */
+static struct remote_request get_plan(struct farm *farm, const struct farm_request *request,
+                                      struct entry_name *name)
+{
+    *name = name_of("plan", &request->shape);
+    return (struct remote_request){VERB_GET, name->text, .limit = plan_limit(request->phase),
+                                   .worth_ns = estimate_ns(farm, request)};
+}
+
 static void count_rejection(struct farm *farm, const struct cache_key *shape, const char *fault)
 {
     counter_add(farm->counters, COUNT_REMOTE_REJECTED, 1);
@@ -55,7 +74,9 @@ static enum fetch_result take_plan(struct farm *farm, struct farm_request *reque
         return FETCH_FAILED;
     struct cache_bytes parcel = {answer->data, answer->size};
     struct cache_key key;
-    struct cache_bytes plan = parcel_unpack(parcel, &key);
+    struct cache_bytes plan = {0};
+    if (parcel_plan_size(parcel) <= plan_limit(request->phase))
+        plan = parcel_unpack(parcel, &key);
     bool sound = plan.data && memcmp(&key, &request->shape, sizeof key) == 0;
     if (sound) {
         request->plan = plan;
@@ -70,8 +91,8 @@ static enum fetch_result take_plan(struct farm *farm, struct farm_request *reque
 
 static enum fetch_result fetch_now(struct farm *farm, struct farm_request *request)
 {
-    struct entry_name name = name_of("plan", &request->shape);
-    struct remote_request get = {VERB_GET, name.text, .worth_ns = estimate_ns(farm, request)};
+    struct entry_name name;
+    struct remote_request get = get_plan(farm, request, &name);
     struct remote_answer answer = remote_ask(farm->remote, get);
     request->fetch_result = take_plan(farm, request, &answer);
     return request->fetch_result;
@@ -98,8 +119,8 @@ void farm_fetch(struct farm *farm, struct farm_request *request)
         return;
     }
     *look_up = (struct look_up){farm, request};
-    struct entry_name name = name_of("plan", &request->shape);
-    struct remote_request get = {VERB_GET, name.text, .worth_ns = estimate_ns(farm, request)};
+    struct entry_name name;
+    struct remote_request get = get_plan(farm, request, &name);
     remote_start(farm->remote, &get, looked_up, look_up);
 }
 
@@ -139,9 +160,9 @@ static enum farm_answer wait_for_holder(struct farm *farm, struct farm_request *
 static enum farm_answer contend(struct farm *farm, struct farm_request *request, uint64_t cost_ns)
 {
     struct entry_name lease_name = name_of("lease", &request->shape);
-    struct entry_name plan_name = name_of("plan", &request->shape);
-    struct remote_request gets[] = {{VERB_GET, lease_name.text, .size = 0},
-                                    {VERB_GET, plan_name.text, .worth_ns = cost_ns}};
+    struct entry_name plan_name;
+    struct remote_request gets[] = {lease_look(lease_name.text),
+                                    get_plan(farm, request, &plan_name)};
     struct remote_answer answers[COUNT_OF(gets)];
     remote_ask_all(farm->remote, gets, answers, COUNT_OF(gets));
     enum lease_state state = lease_judge(farm->leases, lease_name.text, &answers[0]);

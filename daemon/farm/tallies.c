@@ -61,8 +61,7 @@ static struct lease *await_lease(struct tallies *tallies)
 {
     uint64_t seed = clock_ns(), end_ns = clock_ns() + PATIENCE_MS * NS_PER_MS;
     for (;;) {
-        struct remote_answer seen =
-            remote_ask(tallies->remote, (struct remote_request){VERB_GET, lease_name, .size = 0});
+        struct remote_answer seen = remote_ask(tallies->remote, lease_look(lease_name));
         enum lease_state state = lease_judge(tallies->leases, lease_name, &seen);
         struct lease *lease = lease_take(tallies->leases, lease_name, &state);
         if (state != LEASE_HELD || clock_ns() > end_ns)

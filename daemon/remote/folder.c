@@ -55,6 +55,12 @@ static void read_all(const struct remote_link *link, int file, struct remote_att
         fail(attempt);
 }
 
+/* A daemon that writes makes the folder when it needs it. One that only reads should say so. */
+static bool folder_may_be_there(const struct remote_link *link)
+{
+    return !link->settings->read_only || access(link->address->path, F_OK) == 0;
+}
+
 /* Others write here, so a link is not followed, and a pipe is not waited for. */
 static void get(const struct remote_link *link, struct remote_attempt *attempt)
 {
@@ -64,7 +70,7 @@ static void get(const struct remote_link *link, struct remote_attempt *attempt)
     if (file >= 0) {
         read_all(link, file, attempt);
         close(file);
-    } else if (errno == ENOENT) {
+    } else if (errno == ENOENT && folder_may_be_there(link)) {
         attempt->answer.outcome = REMOTE_ABSENT;
     } else {
         fail(attempt);

@@ -79,6 +79,7 @@ struct remote_attempt *lane_take(struct lane *lane)
     struct taken *taken = call ? malloc(sizeof *taken) : NULL;
     if (taken) {
         *taken = (struct taken){{.request = &call->request, .sent_ns = clock_ns()}, .call = call};
+        taken->attempt.answer.limit = request_limit(&call->request);
         call->references++;
         TAILQ_REMOVE(&lane->waiting, call, link);
         TAILQ_INSERT_TAIL(&lane->taken, taken, link);
@@ -105,6 +106,8 @@ void lane_finish(struct lane *lane, struct remote_attempt *attempt)
         TAILQ_REMOVE(&lane->taken, taken, link);
         lane->worth_ns -= attempt->request->worth_ns;
         expect_life_locked(lane, 0);
+        /* A failure among successes, such as one connection too many, earns a second try. */
+        attempt->answer.passing |= lane->answering && attempt->answer.outcome == REMOTE_FAILED;
         lane->answering |= attempt->answer.outcome < REMOTE_REFUSED;
         if (attempt->answer.outcome == REMOTE_ABSENT)
             learn_latency_locked(lane, clock_ns() - attempt->sent_ns);

@@ -55,7 +55,8 @@ static bool send_command(const struct remote_link *link, struct remote_attempt *
     struct redis_wire *wire = link->connection;
     switch (request->verb) {
     case VERB_GET: /* GETRANGE, unlike GET, puts a limit on what an entry can make us read */
-        return redis_send(wire, attempt, "GETRANGE %s:%s 0 %d", prefix, name, MAX_ENTRY_SIZE);
+        return redis_send(wire, attempt, "GETRANGE %s:%s 0 %d", prefix, name,
+                          (int)request_limit(request));
     case VERB_DELETE:
         return redis_send(wire, attempt, "UNLINK %s:%s", prefix, name);
     case VERB_LIST:

@@ -37,10 +37,11 @@ bool transport_open(struct transport *transport, const struct remote_link *link,
     curl_easy_setopt(curl, CURLOPT_RESOLVER_START_FUNCTION, resolving_name);
     curl_easy_setopt(curl, CURLOPT_RESOLVER_START_DATA, link->lane);
     curl_easy_setopt(curl, CURLOPT_DNS_CACHE_TIMEOUT, 1L); /* a failover often moves the name */
-    if (*settings->ca_file) {
+    if (*settings->ca_file)
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+    /* With a folder of certificates as well, libcurl parses the file again for each connection. */
+    if (*settings->ca_file || curl_version_info(CURLVERSION_NOW)->cainfo)
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
     if (*settings->cert_file)
         curl_easy_setopt(curl, CURLOPT_SSLCERT, settings->cert_file);
     return true;
@@ -59,7 +60,7 @@ static const struct transport_fault {
     {CURLE_COULDNT_RESOLVE_PROXY, false, "the proxy's name is unknown",
      "check http_proxy, https_proxy and no_proxy in the daemon's environment"},
     {CURLE_COULDNT_CONNECT, false, "cannot connect",
-     "start the server, or correct the host and port in remote"},
+     "start the server, or correct the host and port in remote; a folder is file:///PATH"},
     {CURLE_OPERATION_TIMEDOUT, false, "it does not answer",
      "check the server, DNS and the firewall, or raise remote-connect-timeout"},
     {CURLE_PEER_FAILED_VERIFICATION, false, "its certificate is not trusted",

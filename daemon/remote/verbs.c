@@ -20,9 +20,9 @@ bool answer_fail(struct remote_answer *answer, enum remote_outcome outcome, cons
 
 bool answer_append(struct remote_answer *answer, const void *data, size_t size)
 {
-    if (size > MAX_ENTRY_SIZE - answer->size)
+    if (size > answer->limit - answer->size)
         return answer_fail(answer, REMOTE_UNFIT, "check that remote names a cache",
-                           "an answer is over %d MiB", MAX_ENTRY_SIZE >> 20);
+                           "an answer is over %zu bytes", answer->limit);
     if (!ARRAY_RESERVE(answer->data, answer->room, answer->size + size + 1))
         return answer_fail(answer, REMOTE_UNFIT, "give the daemon more memory", "out of memory");
     memcpy(answer->data + answer->size, data, size);

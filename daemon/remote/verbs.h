@@ -31,6 +31,7 @@ struct remote_request {
     const void *body;
     size_t size;
     uint64_t expiry_ms; /* 0 for never. Only some stores heed it */
+    size_t limit;       /* an answer that is longer is REMOTE_UNFIT; 0 for MAX_ENTRY_SIZE */
 
     uint64_t worth_ns; /* the work that the answer may save, and so may be waited for */
     bool background;   /* no build waits for it: it keeps out of the way of look-ups */
@@ -58,7 +59,7 @@ struct remote_answer {
     enum remote_outcome outcome;
     bool passing; /* of a failure: a second try may well succeed */
     char *data;   /* from malloc, and the receiver's; a 0 follows it. NULL if there is none */
-    size_t size, room;
+    size_t size, room, limit;
     char cursor[32];
     struct remote_trouble trouble; /* from REMOTE_UNFIT on */
 };
@@ -67,9 +68,14 @@ struct remote_answer {
 bool answer_fail(struct remote_answer *answer, enum remote_outcome outcome, const char *cure,
                  const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Makes the answer REMOTE_UNFIT if the data would outgrow MAX_ENTRY_SIZE, or memory. */
+/* Makes the answer REMOTE_UNFIT if the data would outgrow its limit, or memory. */
 bool answer_append(struct remote_answer *answer, const void *data, size_t size);
 bool answer_append_name(struct remote_answer *answer, const char *name, size_t length);
+
+static inline size_t request_limit(const struct remote_request *request)
+{
+    return request->limit && request->limit < MAX_ENTRY_SIZE ? request->limit : MAX_ENTRY_SIZE;
+}
 
 static inline bool verb_stores(enum remote_verb verb)
 {

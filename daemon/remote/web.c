@@ -194,7 +194,7 @@ static void conclude(struct web_request *request, CURLcode code, const struct we
     }
     char *body = answer->data;
     if (verb != VERB_GET)
-        *answer = (struct remote_answer){0};
+        *answer = (struct remote_answer){.limit = answer->limit};
     judge_status(status, verb, answer);
     if (verb == VERB_LIST && body && status / 100 == 2)
         list_names(request, body);

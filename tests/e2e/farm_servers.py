@@ -179,6 +179,7 @@ class Folder(Store):
     def start(self):
         if self.root.is_file():
             self.root.unlink()
+        self.root.mkdir(parents=True)
         return self
 
     def kill(self):

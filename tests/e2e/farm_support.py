@@ -57,6 +57,8 @@ class FarmCase(TestCase):
     def check_alone_then_back(self, daemon, state, cause, mend):
         self.check_named(daemon, cause, state=state)
         self.assertIn(f"is {state}", daemon.ctl("status").stdout)
+        self.assertRegex(daemon.ctl("doctor", status=1).stdout,
+                         f"\nFAILED remote .*({cause}).*\n +to mend it: .")
         self.assertRegex(daemon.log(), "working alone|only reading")
         mend()
         self.await_state(daemon, "up")

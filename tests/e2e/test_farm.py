@@ -41,18 +41,18 @@ class Sharing:
         self.assertEqual(self.origins(other), {"remote"})
 
     def test_wrong_bytes_are_a_counted_miss_and_are_replaced(self):
-        self.use(snapshot(range(6)))
+        self.use(snapshot(range(7)))
         self.origins(self.builder())
-        names = self.store.await_plans(6)
+        names = self.store.await_plans(7)
         good = [self.store.get(name) for name in names]
         bad = [good[0][:-25] + bytes([good[0][-25] ^ 1]) + good[0][-24:], good[1][:60], good[0],
                forge(good[3][KEY], good[0]), b"<html>Sign in</html>",
-               good[5][:-1] + bytes([good[5][-1] ^ 1])]
+               good[5][:-1] + bytes([good[5][-1] ^ 1]), good[6] + bytes(5 << 20)]
         for name, data in zip(names, bad):
             self.store.put(name, data)
         daemon = self.builder()
         self.assertEqual(self.origins(daemon), {"none"})
-        self.assertEqual((daemon.status()["remoteRejected"], daemon.status()["misses"]), (6, 6))
+        self.assertEqual((daemon.status()["remoteRejected"], daemon.status()["misses"]), (7, 7))
         self.assertEqual(daemon.log().count("is wrong"), 1)
         daemon.stop()
         self.assertEqual([self.store.get(name)[:TIME.start] for name in names],
@@ -67,6 +67,13 @@ class Sharing:
             daemon.stop()
         values = self.builder().status("--by", "os", "--farm")["values"]
         self.assertEqual(values["linux"]["jobs"], 6)
+
+    def test_doctor_writes_reads_and_leaves_nothing(self):
+        self.assertRegex(self.builder().ctl("doctor").stdout,
+                         r"\nok .*: write: .*\nok .*: read: .*\nok .*: leases: they work\n$")
+        self.assertRegex(self.builder("--remote-read-only").ctl("doctor").stdout,
+                         r"\nok .*read-only.*: look-up: .*\n$")
+        self.assertEqual(self.store.names(), [])
 
     def test_down_from_the_start(self):
         self.store.kill()

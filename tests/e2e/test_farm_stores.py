@@ -315,7 +315,6 @@ class FolderItself(FarmCase):
     kind = Folder
 
     def test_many_writers_of_the_same_plans_leave_whole_files_that_the_group_can_read(self):
-        self.store.root.mkdir(parents=True)
         self.store.root.chmod(0o770)
         self.use(snapshot(range(40), count=10))
         daemons = [self.builder() for _ in range(5)]
@@ -327,6 +326,13 @@ class FolderItself(FarmCase):
         self.assertEqual([path.stat().st_mode & 0o777 for path in self.store.root.iterdir()],
                          [0o640] * 40)
         self.assertEqual(self.origins(self.builder()), {"remote"})
+
+    def test_a_missing_folder_is_made_unless_it_is_only_read(self):
+        self.store.root = self.store.root / "c" / "d"
+        self.store.url += "/c/d"
+        self.check_named(self.builder("--remote-read-only"), "No such file", "mounted")
+        self.origins(self.builder())
+        self.store.await_plans(3)
 
     def test_a_link_or_a_pipe_is_replaced_and_a_flush_spares_other_files(self):
         self.origins(self.builder())
