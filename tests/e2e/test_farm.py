@@ -80,7 +80,11 @@ class Sharing:
         daemon = self.builder()
         self.assertRegex(daemon.ctl("status", "--by", "a", "--farm", status=1).stderr,
                          "refused|Not a directory")
+        self.assertRegex(daemon.ctl("submit", self.file).stderr,
+                         r"^xschedctl: the remote .* is down: .*\n$")
+        daemon.ctl("flush")
         self.check_alone_then_back(daemon, "down", "refused|Not a directory", self.store.start)
+        self.assertEqual(daemon.ctl("submit", self.file).stderr, "")
         self.assertEqual(daemon.status()["remoteFailures"], 1)
 
 

@@ -4,6 +4,7 @@ import concurrent.futures
 import os
 import re
 import socket
+import struct
 from pathlib import Path
 
 from farm_servers import (ESCAPED, PASSWORD, S3, Folder, Nginx, Redis, TlsRedis, certificate,
@@ -17,6 +18,37 @@ class RoundTrips:
         relay = Relay(self.store.port)
         self.addCleanup(relay.close)
         return relay, self.store.url.replace(str(self.store.port), str(relay.port))
+
+    def test_a_jobs_look_ups_overlap_and_hold_no_worker(self):
+        self.use(snapshot(range(30)))
+        self.origins(self.builder())
+        self.store.await_plans(30)
+        relay, url = self.relay()
+        daemon = self.builder("--workers", "1", url=url)
+        self.await_state(daemon, "up")
+        relay.open.clear()
+        client = daemon.spawn("submit", self.file)
+
+        def all_wait():
+            status = daemon.status()
+            return (not status["busyWorkers"] and not status["queue"]
+                    and [job["allRead"] for job in status["running"]] == [True])
+        wait_until(all_wait)
+        if self.kind is Nginx:
+            wait_until(lambda: b"".join(relay.sent).count(b"plan") == 30, "all to be on their way")
+        relay.open.set()
+        self.assertEqual(column(self.finish(client)[0], "cache"), ["remote"] * 30)
+        self.assertEqual(b"".join(relay.sent).count(b"plan"), 30)
+
+    def test_a_store_that_answers_slowly_is_given_up(self):
+        """Each answer comes within the time-out, but all of them would take many times that."""
+        relay, url = self.relay()
+        daemon = self.builder("--remote-timeout=400ms", "--remote-connect-timeout=200ms",
+                              "--remote-read-only", url=url)
+        relay.delay = 0.3
+        daemon.submit(self.write("b.json", snapshot(range(2000), count=1)), "--effort", "fast")
+        self.assertRegex(daemon.log(), "slower than computing|does not answer")
+        self.assertLess(b"".join(relay.sent).count(b"GET"), 1500)
 
     def test_a_store_that_is_down_is_asked_for_no_plan(self):
         relay, url = self.relay()
@@ -313,6 +345,15 @@ class S3Itself(FarmCase):
 
 class FolderItself(FarmCase):
     kind = Folder
+
+    def test_time_saved_counts_what_the_plans_took_their_maker(self):
+        self.origins(self.builder())
+        for name in self.store.await_plans(3):
+            plan = self.store.get(name)
+            self.store.put(name, plan[:-8] + struct.pack("<Ii", 10**9, ~10**9))
+        daemon = self.builder()
+        self.assertEqual(self.origins(daemon), {"remote"})
+        self.assertAlmostEqual(daemon.status()["savedMicroseconds"], 3e9, delta=1e8)
 
     def test_many_writers_of_the_same_plans_leave_whole_files_that_the_group_can_read(self):
         self.store.root.chmod(0o770)
