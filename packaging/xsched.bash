@@ -4,6 +4,8 @@
 _xsched_values() {
     case $1 in
     --effort) echo fast default max ;;
+    --fail-on) echo cycles words table-bytes time phase-cycles phase-words phase-time ;;
+    --format) echo table lines json ;;
     --objective) echo cycles size ;;
     --pipeline) echo separate phased dag ;;
     --priority) echo automatic combined directional remaining-combined remaining-directional ;;

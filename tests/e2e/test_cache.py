@@ -99,8 +99,8 @@ class Status(TestCase):
         daemon, file = self.daemon(), self.generate("mlp", "--tiles", "256")
         daemon.submit(file)
         self.assertEqual(daemon.status()["savedMicroseconds"], 0)
-        daemon.submit(file)
-        self.assertGreater(daemon.status()["savedMicroseconds"], 0)
+        wait_until(lambda: daemon.submit(file) and daemon.status()["savedMicroseconds"],
+                   "a look-up that is quicker than the search was")
 
     def test_running_jobs_show_their_progress(self):
         daemon = self.daemon()

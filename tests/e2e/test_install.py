@@ -42,12 +42,20 @@ class Installed(harness.TestCase):
         for path in [*self.prefix.glob("share/man/*/*"), *self.prefix.glob("lib/systemd/*/*")]:
             self.assertNotRegex(path.read_text(), "@[A-Z]+@")
 
-    def test_the_man_pages_have_every_flag(self):
-        for page, command in [("man1/xschedctl.1", [harness.XSCHEDCTL, "submit"]),
-                              ("man8/xschedd.8", [harness.XSCHEDD])]:
-            text = (self.prefix / "share/man" / page).read_text().replace("\\-", "-")
-            flags = re.findall(r"--[a-z-]+", self.run_program(*command, "--help").stdout)
-            self.assertGreater(len(flags), 20)
+    def test_the_man_pages_have_every_command_and_flag(self):
+        def help_of(*command):
+            return self.run_program(*command, "--help").stdout
+
+        commands = re.findall(r"^  ([a-z][a-z-]*)  ", help_of(harness.XSCHEDCTL), re.M)
+        self.assertIn("submit", commands)
+        client, daemon = ((self.prefix / "share/man" / page).read_text().replace("\\-", "-")
+                          for page in ["man1/xschedctl.1", "man8/xschedd.8"])
+        sections = dict(re.findall(r"^\.SS (\S+)\n(.*?)(?=^\.S[SH] )", client, re.M | re.S))
+        self.assertEqual(list(sections), commands)
+        for text, usage in [(daemon, help_of(harness.XSCHEDD)),
+                            *((sections[name], help_of(harness.XSCHEDCTL, name))
+                              for name in commands)]:
+            flags = set(re.findall(r"--[a-z-]+", usage)) - {"--socket", "--help"}
             self.assertEqual([flag for flag in flags if flag not in text], [])
 
     @unittest.skipUnless(shutil.which("lintian"), "there is no lintian")
@@ -118,11 +126,14 @@ class Completion(harness.TestCase):
 
     def test_every_offered_value_is_accepted(self):
         path = self.write("snapshot.json", harness.snapshot())
-        for flag in ["--effort", "--objective", "--pipeline", "--priority"]:
-            values = self.complete("submit", flag, "")
+        report = self.write("report", self.local(path))
+        flags = ["--effort", "--objective", "--pipeline", "--priority", "--format"]
+        for command, flag in [*((["submit", "--local", path], flag) for flag in flags),
+                              (["compare", report, report], "--fail-on")]:
+            values = self.complete(command[0], flag, "")
             self.assertGreater(len(values), 1)
             for value in values:
-                self.local(path, flag, value)
+                self.ctl(*command, flag, value)
 
 
 class Demo(harness.TestCase):
