@@ -126,7 +126,7 @@ class Completion(harness.TestCase):
 
     def test_every_offered_value_is_accepted(self):
         path = self.write("snapshot.json", harness.snapshot())
-        report = self.write("report", self.local(path))
+        report = self.write("report", self.local(path, "--iterations", "3"))
         flags = ["--effort", "--objective", "--pipeline", "--priority", "--format"]
         for command, flag in [*((["submit", "--local", path], flag) for flag in flags),
                               (["compare", report, report], "--fail-on")]:
