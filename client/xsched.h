@@ -21,11 +21,12 @@
  * time may use a job, except that xsched_job_cancel() may be called from anywhere, and that a job
  * which has run may be read by all. A child of fork() must not use its parent's sessions.
  *
- * The library never exits, prints, raises SIGPIPE, changes a signal's action or starts a process.
- * Its threads block all signals, and its descriptors close on exec.
+ * The library never exits, raises SIGPIPE or changes a signal's action. It prints only with
+ * XSCHED_LOG=debug in the environment, and starts a process only in XSCHED_START_DAEMON. Its
+ * threads block all signals, and its descriptors close on exec.
  *
  * Later releases only add to this header: functions, enum values, and fields at the end of
- * xsched_rows. Tiles are logical, addresses are in bytes, and a word has 4 bytes.
+ * xsched_rows and xsched_cost. Tiles are logical, addresses are in bytes, and a word has 4 bytes.
  */
 #ifndef XSCHED_H
 #define XSCHED_H
@@ -53,6 +54,8 @@ typedef enum xsched_status {
     XSCHED_INTERNAL = 7,  /* a fault in xsched, such as rows that its verifier refused */
 } xsched_status;
 
+#define XSCHED_MAX_TILES 1472
+
 /* Sessions: where jobs run. The rows are the same wherever that is. */
 
 typedef struct xsched_session xsched_session;
@@ -61,6 +64,12 @@ typedef enum xsched_mode {
     XSCHED_DAEMON = 0,               /* in xschedd, with its cache */
     XSCHED_IN_PROCESS = 1,           /* on the session's own threads, with no cache */
     XSCHED_DAEMON_OR_IN_PROCESS = 2, /* in process for each job that finds no daemon, or loses it */
+
+    /*
+     * As xschedctl. If a socket is named, this is XSCHED_DAEMON. If not, it is the mode above, but
+     * a job that finds no daemon first starts the xschedd on $PATH, which outlives the program.
+     */
+    XSCHED_START_DAEMON = 3,
 } xsched_mode;
 
 /*
@@ -78,7 +87,7 @@ void xsched_session_free(xsched_session *session);
 
 typedef struct xsched_job xsched_job;
 
-/* `tile_count` is 1 to 1472. NULL when out of memory or descriptors. */
+/* `tile_count` is 1 to XSCHED_MAX_TILES. NULL when out of memory or descriptors. */
 xsched_job *xsched_job_create(xsched_session *session, uint32_t tile_count);
 
 /* Frees its rows too. Accepts NULL. */
@@ -93,6 +102,7 @@ typedef enum xsched_option {
     XSCHED_OPTION_MAX_ROW_WORDS = 4,  /* of any one row; 0, the default, for no limit */
     XSCHED_OPTION_NO_CACHE = 5,       /* switch: neither read nor write the daemon's cache */
     XSCHED_OPTION_ACTIVITIES = 6,     /* switch: fill in the activities of xsched_rows */
+    XSCHED_OPTION_COST_ONLY = 7,      /* switch: no rows, only xsched_job_cost(); stores nothing */
 } xsched_option;
 
 typedef enum xsched_effort {
@@ -109,6 +119,30 @@ typedef enum xsched_objective {
 /* At any time before the job runs. An option holds for all its phases. */
 xsched_status xsched_job_set(xsched_job *job, xsched_option option, uint32_t value);
 
+typedef struct xsched_range {
+    uint32_t address, bytes; /* multiples of 4. With no bytes there is no range */
+} xsched_range;
+
+/*
+ * Names memory that no tile needs during exchange, and that the rows may overwrite. Then
+ * XSCHED_OPTION_SELECT_WIDTHS can pair more messages. There is one range for all tiles, or one for
+ * each, and they are copied. The job fails when it runs if any transfer touches them.
+ */
+xsched_status xsched_job_set_scratch(xsched_job *job, const xsched_range *ranges, size_t count);
+
+/*
+ * Tags the job for `xschedctl status --by KEY`. Both strings are copied. Only a daemon reads
+ * labels, so only a daemon refuses one that is past its limits.
+ */
+xsched_status xsched_job_add_label(xsched_job *job, const char *key, const char *value);
+
+/*
+ * xsched_job_run() calls this on its caller's thread, when it sees that more phases are done, and
+ * so at the end. The function may call xsched_job_cancel(), and nothing else on this job.
+ */
+typedef void (*xsched_progress)(void *context, size_t phases_done, size_t phase_count);
+xsched_status xsched_job_on_progress(xsched_job *job, xsched_progress progress, void *context);
+
 typedef enum xsched_width {
     XSCHED_WORD32 = 0,
     XSCHED_PAIRED64 = 1, /* even `words`, 8-byte aligned addresses, and whole pairs of receivers */
@@ -121,7 +155,7 @@ typedef struct xsched_destination {
 
 typedef struct xsched_transfer {
     uint32_t source; /* a tile */
-    uint32_t words;  /* 1 to 4148, at either width */
+    uint32_t words;  /* 1 or more, at either width; as many as fit tile memory */
     uint32_t width;  /* an xsched_width */
 
     /* One, or one for each iteration of a Repeat loop; a shorter list keeps its last address. */
@@ -143,17 +177,60 @@ xsched_status xsched_job_begin_phase(xsched_job *job, uint32_t id);
 xsched_status xsched_job_add_transfers(xsched_job *job, const xsched_transfer *transfers,
                                        size_t count);
 
+/* Transfers as a column for each field, as array languages keep them. */
+typedef struct xsched_columns {
+    size_t count; /* of transfers */
+    const uint32_t *sources, *words;
+    const uint32_t *widths; /* NULL if all are XSCHED_WORD32 */
+
+    /*
+     * Transfer i has the entries from starts[i] up to starts[i + 1] of the lists that follow. If
+     * the starts are NULL, it has entry i alone.
+     */
+    const uint32_t *source_address_starts;
+    size_t source_address_count;
+    const uint32_t *source_addresses;
+
+    const uint32_t *destination_starts;
+    size_t destination_count;
+    const uint32_t *destination_tiles, *destination_addresses;
+} xsched_columns;
+
+/* As xsched_job_add_transfers(). */
+xsched_status xsched_job_add_columns(xsched_job *job, const xsched_columns *columns);
+
+/*
+ * Ends the current phase, if any, and adds all the phases of a snapshot, plain or zstd. A job that
+ * has no phase yet takes the snapshot's tile count. For any other the two must be equal.
+ */
+xsched_status xsched_job_load_file(xsched_job *job, const char *path);
+xsched_status xsched_job_load_memory(xsched_job *job, const void *bytes, size_t size);
+
+/*
+ * Writes the transfers that the job has accepted as a snapshot, for `xschedctl submit` or for a bug
+ * report. It may be called at any time, also after a failure, and leaves the job as it is: on
+ * XSCHED_SYSTEM, the cause is in errno.
+ */
+xsched_status xsched_job_write_file(const xsched_job *job, const char *path);
+
+uint32_t xsched_job_tile_count(const xsched_job *job);
+size_t xsched_job_phase_count(const xsched_job *job);
+
 /* Schedules all the phases, in parallel, and waits. Only verified rows come back. */
 xsched_status xsched_job_run(xsched_job *job);
 
 /*
- * Makes xsched_job_run() return XSCHED_CANCELLED soon, whether it has begun or not, unless it is
- * finishing anyway. Safe on any thread and in a signal handler, until the job is freed.
+ * Makes xsched_job_run(), or a load, return XSCHED_CANCELLED soon, whether it has begun or not,
+ * unless it is finishing anyway. Safe on any thread and in a signal handler, until the job is
+ * freed.
  */
 void xsched_job_cancel(xsched_job *job);
 
 /* One line that names the place and the cause of the job's failure, or "". The job owns it. */
 const char *xsched_job_error(const xsched_job *job);
+
+/* One line on trouble that did not stop the job, such as why it ran in process, or "". */
+const char *xsched_job_notice(const xsched_job *job);
 
 /* Rows: what to load onto the tiles for one phase. */
 
@@ -210,9 +287,54 @@ typedef struct xsched_rows {
 
 /*
  * The rows of the phase that was begun `index`th, from 0. They last until the job is freed. NULL
- * past the last phase, or unless xsched_job_run() succeeded.
+ * past the last phase, or unless xsched_job_run() succeeded, or with XSCHED_OPTION_COST_ONLY.
  */
 const xsched_rows *xsched_job_rows(const xsched_job *job, size_t index);
+
+/* The memory that one tile needs for all of a job's phases. */
+typedef struct xsched_table_bytes {
+    uint64_t rows;    /* once equal rows share storage; the largest is `maximumTableBytes` */
+    uint64_t patches; /* the values of Repeat patches, which need room as well */
+} xsched_table_bytes;
+
+/* Fills in an entry for each tile. XSCHED_INVALID if there are no rows. The job stays as it is. */
+xsched_status xsched_job_table_bytes(const xsched_job *job, xsched_table_bytes *tiles);
+
+/* Costs and figures: what a planner weighs. */
+
+/* With XSCHED_OPTION_COST_ONLY the cycles and the words are estimates, which nothing verifies. */
+typedef struct xsched_cost {
+    uint32_t phase; /* its id */
+    uint32_t event_cycles;
+    uint32_t lower_bound_cycles;
+    uint32_t row_words; /* over all tiles */
+} xsched_cost;
+
+/* As xsched_job_rows(), for any job that succeeded. */
+const xsched_cost *xsched_job_cost(const xsched_job *job, size_t index);
+
+typedef enum xsched_figure_kind {
+    XSCHED_FIGURE_NONE = 0, /* there is no such figure, or this job does not know it */
+    XSCHED_FIGURE_COUNT = 1,
+    XSCHED_FIGURE_MILLISECONDS = 2,
+    XSCHED_FIGURE_BOOLEAN = 3, /* `number` is 0 or 1 */
+    XSCHED_FIGURE_TEXT = 4,
+} xsched_figure_kind;
+
+typedef struct xsched_figure {
+    uint32_t kind; /* an xsched_figure_kind */
+    double number; /* 0 for text */
+    char text[64]; /* empty but for text */
+} xsched_figure;
+
+/* In place of a phase's index, for the figures of all phases together. */
+#define XSCHED_WHOLE_JOB SIZE_MAX
+
+/* A figure of a job that succeeded, under its key in the report of `xschedctl submit`. */
+xsched_figure xsched_job_figure(const xsched_job *job, size_t index, const char *name);
+
+/* The name of the `n`th figure that is known there, from 0, or NULL past the last. It is static. */
+const char *xsched_job_figure_name(const xsched_job *job, size_t index, size_t n);
 
 #pragma GCC visibility pop
 

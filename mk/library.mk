@@ -10,14 +10,17 @@ LIBRARY_FILE := libxsched.so.$(VERSION)
 LIBRARY_PACKAGES := jansson libxxhash libzstd inih
 LIBRARY_LIBS = $(strip $(call package_flags,--libs $(LIBRARY_PACKAGES))) -lm -pthread
 
-.PHONY: library bench-library FORCE
+# The loader searches the folders of /usr by itself. Programs must be told of any other.
+LIBRARY_RPATH = $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir} )
+
+.PHONY: library library-libs bench-library FORCE
 
 all: library
 library: $(addprefix $(BUILD)/,libxsched.so libxsched.a xsched.pc)
 
 # The public functions and all that they use, as one object in which every other symbol is local.
 # So not even the static library can clash with a name in the program that links it.
-$(BUILD)/xsched.o: $(call objects,$(wildcard client/library/*.c)) $(BUILD)/libclient.a $(CORE)
+$(BUILD)/xsched.o: $(call objects_in,client/library client/channel) $(CORE)
 	$(CC) -r -nostdlib -o $@ $^
 	$(OBJCOPY) --localize-hidden $@
 
@@ -35,7 +38,12 @@ $(BUILD)/libxsched.so: $(BUILD)/$(LIBRARY_FILE)
 $(BUILD)/xsched.pc: client/library/xsched.pc.in FORCE
 	@mkdir -p $(@D) && $(RM) $@
 	@sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	    -e 's|@VERSION@|$(VERSION)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' $< > $@
+	    -e 's|@VERSION@|$(VERSION)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' \
+	    -e 's|@RPATH@|$(LIBRARY_RPATH)|' $< > $@
+
+# For scripts/build-library.
+library-libs:
+	@echo $(LIBRARY_LIBS)
 
 $(BUILD)/tests/unit/library: $(BUILD)/libxsched.a | $(BUILD)/xschedd
 

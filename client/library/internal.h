@@ -2,41 +2,75 @@
 #ifndef XSCHED_LIBRARY_INTERNAL_H
 #define XSCHED_LIBRARY_INTERNAL_H
 
-#include "client/channel/channel.h"
+#include "client/channel/session.h"
 #include "client/xsched.h"
 #include "common/snapshot/builder.h"
 
-struct library_phase {
-    uint32_t id;
-    struct phase *phase; /* NULL while it is being built */
-    xsched_rows rows;    /* owns the two arrays of activities, and borrows the rest */
+struct library_result {
+    xsched_cost cost;
+    xsched_rows rows; /* owns the two arrays of activities, and borrows the rest */
 };
 
 struct xsched_job {
     xsched_session *session;
     struct job_options options;
     bool activities;
+    char **labels; /* each KEY=VALUE */
+    size_t label_count, label_room;
+    struct scratch_range *scratch; /* none, one for all tiles, or one for each */
+    size_t scratch_count;
+
+    xsched_progress progress;
+    void *progress_context;
+    size_t phases_reported;
 
     struct phase_builder builder;
     struct destination *destinations; /* of the transfer being added */
     size_t destination_room;
-    struct library_phase *phases;
+    struct session_phase *phases; /* the last one's phase is NULL while it is being built */
     size_t phase_count, phase_room;
 
     atomic_bool cancelled;
     int cancel_fd; /* an eventfd, for waits to see that */
     bool has_run;
     struct job_outcome *outcome;
+    struct library_result *results; /* by phase */
 
     xsched_status status;
     struct error error;
+    bool no_daemon; /* says what the error was */
+    char notice[640];
 };
 
-/* Runs the job's phases where the session says. `no_daemon` tells what a failure was. */
-struct job_outcome *session_run(xsched_job *job, bool *no_daemon);
+/* XSCHED_OK if the job can still be described and run. */
+xsched_status check_open(xsched_job *job);
 
-/* Points each phase's rows at the job's outcome. */
+/* Makes the job's error its verdict, unless the step went well. */
+xsched_status conclude(xsched_job *job, bool went_well);
+
+static inline bool has_succeeded(const xsched_job *job)
+{
+    return job && job->outcome && job->status == XSCHED_OK;
+}
+
+/* The phase that is being built, or NULL. */
+struct session_phase *open_phase(const xsched_job *job);
+bool end_phase(xsched_job *job); /* does nothing if none is */
+
+/* Takes over the reference, even on failure. NULL begins a phase. */
+bool append_phase(xsched_job *job, uint32_t id, struct phase *phase, struct error *error);
+
+void report_progress(xsched_job *job, size_t phases_done);
+
+/* Gives every phase, once ended, the job's scratch. */
+bool attach_scratch(xsched_job *job);
+
+/* Runs phases where the job's session says, with its labels and callbacks, and into its error. */
+struct job_outcome *submit_phases(xsched_job *job, const struct job_options *options,
+                                  const struct session_phase *phases, size_t count);
+
+/* Fills in each phase's cost, and points its rows at the job's outcome. */
 bool rows_publish(xsched_job *job);
-void rows_clear(xsched_rows *rows);
+void rows_clear(xsched_job *job);
 
 #endif

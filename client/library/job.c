@@ -6,11 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "common/base/array.h"
-#include "common/base/util.h"
-
-/* Makes the job's error its verdict, unless the step went well. */
-static xsched_status conclude(xsched_job *job, bool went_well)
+xsched_status conclude(xsched_job *job, bool went_well)
 {
     static const xsched_status statuses[] = {
         [ERROR_NONE] = XSCHED_INTERNAL,     [ERROR_INPUT] = XSCHED_INVALID,
@@ -19,12 +15,11 @@ static xsched_status conclude(xsched_job *job, bool went_well)
         [ERROR_INTERNAL] = XSCHED_INTERNAL,
     };
     if (!went_well)
-        job->status = statuses[job->error.kind];
+        job->status = job->no_daemon ? XSCHED_NO_DAEMON : statuses[job->error.kind];
     return job->status;
 }
 
-/* XSCHED_OK if the job can still be described and run. */
-static xsched_status check_open(xsched_job *job)
+xsched_status check_open(xsched_job *job)
 {
     if (!job)
         return XSCHED_NO_MEMORY;
@@ -46,7 +41,6 @@ xsched_job *xsched_job_create(xsched_session *session, uint32_t tile_count)
         free(job);
         return NULL;
     }
-    job->options.want_tables = true;
     conclude(job, tile_count_check(tile_count, &job->error));
     return job;
 }
@@ -55,132 +49,46 @@ void xsched_job_free(xsched_job *job)
 {
     if (!job)
         return;
-    for (size_t i = 0; i < job->phase_count; i++) {
+    for (size_t i = 0; i < job->phase_count; i++)
         phase_release(job->phases[i].phase);
-        rows_clear(&job->phases[i].rows);
-    }
+    for (size_t i = 0; i < job->label_count; i++)
+        free(job->labels[i]);
+    rows_clear(job);
     phase_builder_clear(&job->builder);
     job_outcome_free(job->outcome);
     close(job->cancel_fd);
     free(job->destinations);
     free(job->phases);
+    free(job->labels);
+    free(job->scratch);
     free(job);
 }
 
-static bool set_option(xsched_job *job, xsched_option option, uint32_t value)
+void report_progress(xsched_job *job, size_t phases_done)
 {
-    static const enum effort efforts[] = {[XSCHED_EFFORT_DEFAULT] = EFFORT_DEFAULT,
-                                          [XSCHED_EFFORT_FAST] = EFFORT_FAST,
-                                          [XSCHED_EFFORT_MAX] = EFFORT_MAX};
-    struct schedule_options *schedule = &job->options.schedule;
-    switch (option) {
-    case XSCHED_OPTION_EFFORT:
-        schedule->effort = value < COUNT_OF(efforts) ? efforts[value] : EFFORT_DEFAULT;
-        return value < COUNT_OF(efforts);
-    case XSCHED_OPTION_MAX_ROW_WORDS:
-        schedule->max_row_words = value;
-        return true;
-    case XSCHED_OPTION_OBJECTIVE:
-        schedule->objective = value == XSCHED_OBJECTIVE_SIZE ? OBJECTIVE_SIZE : OBJECTIVE_CYCLES;
-        return value <= XSCHED_OBJECTIVE_SIZE;
-    case XSCHED_OPTION_SELECT_WIDTHS:
-        schedule->select_widths = value;
-        return value <= 1;
-    case XSCHED_OPTION_KEEP_TRANSFERS:
-        schedule->keep_transfers = value;
-        return value <= 1;
-    case XSCHED_OPTION_NO_CACHE:
-        job->options.no_cache = value;
-        return value <= 1;
-    case XSCHED_OPTION_ACTIVITIES:
-        job->activities = value;
-        return value <= 1;
+    if (!job->progress || phases_done <= job->phases_reported)
+        return;
+    job->phases_reported = phases_done;
+    job->progress(job->progress_context, phases_done, job->phase_count);
+}
+
+static bool run_phases(xsched_job *job)
+{
+    if (job->cancelled)
+        return error_cancelled(&job->error);
+    if (!end_phase(job) || !attach_scratch(job))
+        return false;
+    job->options.want_tables = !job->options.cost_only;
+    if (job->phase_count == 0) {
+        job->outcome =
+            job_outcome_create((struct job_figures){.tile_count = job->builder.tile_count});
+        return job->outcome || error_no_memory(&job->error);
     }
-    return false;
-}
-
-xsched_status xsched_job_set(xsched_job *job, xsched_option option, uint32_t value)
-{
-    xsched_status status = check_open(job);
-    if (status != XSCHED_OK)
-        return status;
-    return conclude(job, set_option(job, option, value) ||
-                             error_set(&job->error, ERROR_INPUT,
-                                       "there is no option %d of value %u", (int)option, value));
-}
-
-static bool end_phase(xsched_job *job)
-{
-    if (job->phase_count == 0)
-        return true;
-    struct library_phase *last = &job->phases[job->phase_count - 1];
-    last->phase = phase_builder_finish(&job->builder, &job->error);
-    return last->phase || error_prefix(&job->error, "phase %u", last->id);
-}
-
-xsched_status xsched_job_begin_phase(xsched_job *job, uint32_t id)
-{
-    xsched_status status = check_open(job);
-    if (status != XSCHED_OK)
-        return status;
-    if (!ARRAY_RESERVE(job->phases, job->phase_room, job->phase_count + 1))
-        return conclude(job, error_no_memory(&job->error));
-    if (!end_phase(job))
-        return conclude(job, false);
-    job->phases[job->phase_count++] = (struct library_phase){.id = id};
-    return XSCHED_OK;
-}
-
-/* What the builder cannot see for itself. */
-static const char *find_fault(const xsched_transfer *transfer, uint32_t tile_count)
-{
-    if (transfer->width > XSCHED_PAIRED64)
-        return "its width is unknown";
-    if (transfer->source_address_count > 0 && !transfer->source_addresses)
-        return "its source addresses are NULL";
-    if (transfer->destination_count > 0 && !transfer->destinations)
-        return "its destinations are NULL";
-    return transfer->destination_count > tile_count
-               ? "it has more destinations than there are tiles"
-               : NULL;
-}
-
-static bool add_transfer(xsched_job *job, const xsched_transfer *transfer)
-{
-    const char *fault = find_fault(transfer, job->builder.tile_count);
-    if (fault)
-        return error_set(&job->error, ERROR_INPUT, "transfer %u: %s",
-                         job->builder.draft.transfer_count, fault);
-    if (!ARRAY_RESERVE(job->destinations, job->destination_room, transfer->destination_count))
-        return error_no_memory(&job->error);
-    for (uint32_t i = 0; i < transfer->destination_count; i++)
-        job->destinations[i] =
-            (struct destination){transfer->destinations[i].tile, transfer->destinations[i].address};
-    struct transfer_spec spec = {.source = transfer->source,
-                                 .words = transfer->words,
-                                 .paired = transfer->width == XSCHED_PAIRED64,
-                                 .source_count = transfer->source_address_count,
-                                 .destination_count = transfer->destination_count,
-                                 .source_addresses = transfer->source_addresses,
-                                 .destinations = job->destinations};
-    return phase_builder_add(&job->builder, &spec, &job->error);
-}
-
-xsched_status xsched_job_add_transfers(xsched_job *job, const xsched_transfer *transfers,
-                                       size_t count)
-{
-    xsched_status status = check_open(job);
-    if (status != XSCHED_OK)
-        return status;
-    if (job->phase_count == 0)
-        return conclude(job, error_set(&job->error, ERROR_INPUT, "no phase has been begun"));
-    if (count > 0 && !transfers)
-        return conclude(job, error_set(&job->error, ERROR_INPUT, "the transfers are NULL"));
-    bool added = true;
-    for (size_t i = 0; added && i < count; i++)
-        added = add_transfer(job, &transfers[i]);
-    return conclude(
-        job, added || error_prefix(&job->error, "phase %u", job->phases[job->phase_count - 1].id));
+    job->outcome = submit_phases(job, &job->options, job->phases, job->phase_count);
+    if (!job->outcome || !rows_publish(job))
+        return false;
+    report_progress(job, job->phase_count);
+    return true;
 }
 
 xsched_status xsched_job_run(xsched_job *job)
@@ -189,17 +97,7 @@ xsched_status xsched_job_run(xsched_job *job)
     if (status != XSCHED_OK)
         return status;
     job->has_run = true;
-    if (job->cancelled)
-        return conclude(job, error_cancelled(&job->error));
-    if (job->phase_count == 0)
-        return XSCHED_OK;
-    if (!end_phase(job))
-        return conclude(job, false);
-    bool no_daemon;
-    job->outcome = session_run(job, &no_daemon);
-    if (no_daemon)
-        job->status = XSCHED_NO_DAEMON;
-    return conclude(job, no_daemon || (job->outcome && rows_publish(job)));
+    return conclude(job, run_phases(job));
 }
 
 void xsched_job_cancel(xsched_job *job)
@@ -219,8 +117,7 @@ const char *xsched_job_error(const xsched_job *job)
     return job->status == XSCHED_OK ? "" : job->error.message;
 }
 
-const xsched_rows *xsched_job_rows(const xsched_job *job, size_t index)
+const char *xsched_job_notice(const xsched_job *job)
 {
-    bool succeeded = job && job->outcome && job->status == XSCHED_OK;
-    return succeeded && index < job->phase_count ? &job->phases[index].rows : NULL;
+    return job ? job->notice : "";
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/inspect/activities.h"
+#include "common/table/footprint.h"
 
 static xsched_activity public_activity(const struct activity *activity)
 {
@@ -57,24 +58,89 @@ static xsched_rows public_rows(const struct phase_result *result, const struct p
                          .patch_values = table->patch_values};
 }
 
+static xsched_cost public_cost(const struct phase_figures *figures, bool estimated)
+{
+    const struct solution *solution = &figures->solution;
+    return (xsched_cost){.phase = figures->id,
+                         .event_cycles = solution->horizon,
+                         .lower_bound_cycles = solution->plan.lower_bound,
+                         .row_words =
+                             estimated ? figures->estimated_row_words : solution->row_words};
+}
+
+static bool publish_phase(xsched_job *job, size_t index)
+{
+    const struct session_phase *given = &job->phases[index];
+    const struct phase_result *result = &job->outcome->phases[index];
+    struct library_result *own = &job->results[index];
+    own->cost = public_cost(&result->figures, job->options.cost_only);
+    if (job->options.cost_only)
+        return true;
+    if (!result->table)
+        return error_set(&job->error, ERROR_INTERNAL, "phase %u: no rows came back", given->id);
+    own->rows = public_rows(result, given->phase);
+    return !job->activities || add_activities(&own->rows, given->phase, result->table, &job->error);
+}
+
 bool rows_publish(xsched_job *job)
 {
-    for (size_t i = 0; i < job->phase_count; i++) {
-        struct library_phase *own = &job->phases[i];
-        const struct phase_result *result = &job->outcome->phases[i];
-        if (i >= job->outcome->figures.phase_count || !result->table)
-            return error_set(&job->error, ERROR_INTERNAL, "phase %u: no rows came back", own->id);
-        own->rows = public_rows(result, own->phase);
-        if (job->activities && !add_activities(&own->rows, own->phase, result->table, &job->error))
+    if (job->outcome->figures.phase_count != job->phase_count)
+        return error_set(&job->error, ERROR_INTERNAL, "%u of %zu phases came back",
+                         job->outcome->figures.phase_count, job->phase_count);
+    job->results = calloc(job->phase_count, sizeof *job->results);
+    if (!job->results)
+        return error_no_memory(&job->error);
+    for (size_t i = 0; i < job->phase_count; i++)
+        if (!publish_phase(job, i))
             return false;
-        phase_release(own->phase);
-        own->phase = NULL;
-    }
     return true;
 }
 
-void rows_clear(xsched_rows *rows)
+void rows_clear(xsched_job *job)
 {
-    free((void *)rows->activity_starts);
-    free((void *)rows->activities);
+    for (size_t i = 0; job->results && i < job->phase_count; i++) {
+        free((void *)job->results[i].rows.activity_starts);
+        free((void *)job->results[i].rows.activities);
+    }
+    free(job->results);
+}
+
+static bool has_rows(const xsched_job *job)
+{
+    return has_succeeded(job) && !job->options.cost_only;
+}
+
+const xsched_rows *xsched_job_rows(const xsched_job *job, size_t index)
+{
+    return has_rows(job) && index < job->phase_count ? &job->results[index].rows : NULL;
+}
+
+const xsched_cost *xsched_job_cost(const xsched_job *job, size_t index)
+{
+    return has_succeeded(job) && index < job->phase_count ? &job->results[index].cost : NULL;
+}
+
+static bool add_table(struct footprint_sum *sum, const struct row_table *table, struct error *error)
+{
+    struct footprint *footprint = footprint_measure(table, error);
+    bool added = footprint && footprint_sum_add(sum, footprint, error);
+    free(footprint);
+    return added;
+}
+
+xsched_status xsched_job_table_bytes(const xsched_job *job, xsched_table_bytes *tiles)
+{
+    if (!has_rows(job) || !tiles)
+        return XSCHED_INVALID;
+    struct error error;
+    struct footprint_sum *sum = footprint_sum_create(&error);
+    bool summed = sum != NULL;
+    for (size_t i = 0; summed && i < job->phase_count; i++)
+        summed = add_table(sum, job->outcome->phases[i].table, &error);
+    for (uint32_t tile = 0; summed && tile < job->builder.tile_count; tile++) {
+        struct table_bytes bytes = footprint_sum_tile(sum, tile);
+        tiles[tile] = (xsched_table_bytes){.rows = bytes.shared, .patches = bytes.patches};
+    }
+    footprint_sum_free(sum);
+    return summed ? XSCHED_OK : XSCHED_NO_MEMORY;
 }

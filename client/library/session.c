@@ -1,28 +1,27 @@
-/* Where jobs run: on the session's engine, or over one of its connections to the daemon. */
+/* The public session, over the one that xschedctl uses too. */
 #include "client/library/internal.h"
 
-#include <fcntl.h>
-#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-/* A connection watches one descriptor number for life, so each job puts its own eventfd there. */
-struct session_link {
-    struct session_link *next;
-    struct connection *connection;
-    int cancel_fd;
-};
+#include "common/base/util.h"
 
 struct xsched_session {
     xsched_mode mode;
-    char *socket;
-    uint32_t workers;
-
-    pthread_mutex_t lock;
-    struct engine *engine;
-    struct session_link *idle_links;
+    struct session *shared;
 };
+
+static const struct session_options modes[] = {
+    [XSCHED_DAEMON] = {.mode = SESSION_DAEMON},
+    [XSCHED_IN_PROCESS] = {.mode = SESSION_HERE},
+    [XSCHED_DAEMON_OR_IN_PROCESS] = {.mode = SESSION_DAEMON_OR_HERE},
+    [XSCHED_START_DAEMON] = {.mode = SESSION_AUTOMATIC, .start = START_FROM_PATH},
+};
+
+static bool is_mode(xsched_mode mode)
+{
+    return (unsigned)mode < COUNT_OF(modes);
+}
 
 const char *xsched_version(void)
 {
@@ -31,141 +30,58 @@ const char *xsched_version(void)
 
 xsched_session *xsched_session_create(xsched_mode mode, const char *socket, uint32_t workers)
 {
-    xsched_session *session = malloc(sizeof *session);
-    char *copy = socket ? strdup(socket) : NULL;
-    if (!session || (socket && !copy)) {
-        free(session);
-        free(copy);
-        return NULL;
-    }
-    *session = (xsched_session){.mode = mode, .socket = copy, .workers = workers};
-    pthread_mutex_init(&session->lock, NULL);
+    /* NULL would say "out of memory", so an unknown mode is left for each job to report. */
+    struct session_options options = modes[is_mode(mode) ? mode : XSCHED_IN_PROCESS];
+    options.socket = socket;
+    options.workers = workers;
+    struct session *shared = session_create(&options);
+    xsched_session *session = shared ? malloc(sizeof *session) : NULL;
+    if (session)
+        *session = (xsched_session){.mode = mode, .shared = shared};
+    else
+        session_free(shared);
     return session;
-}
-
-static void link_close(struct session_link *link)
-{
-    connection_close(link->connection);
-    if (link->cancel_fd >= 0)
-        close(link->cancel_fd);
-    free(link);
 }
 
 void xsched_session_free(xsched_session *session)
 {
-    if (!session)
-        return;
-    for (struct session_link *link = session->idle_links, *next; link; link = next) {
-        next = link->next;
-        link_close(link);
-    }
-    engine_free(session->engine);
-    pthread_mutex_destroy(&session->lock);
-    free(session->socket);
+    if (session)
+        session_free(session->shared);
     free(session);
 }
 
-static struct job_outcome *run_on(struct channel *channel, xsched_job *job)
+static void take_progress(void *job, const struct job_progress *progress)
 {
-    struct request request = {.options = &job->options, .name = "libxsched"};
-    bool going = channel_start(channel, &request, &job->error);
-    for (size_t i = 0; going && i < job->phase_count; i++)
-        going = channel_feed_phase(channel, job->phases[i].id, job->phases[i].phase, &job->error);
-    struct job_outcome *outcome = going ? channel_finish(channel, &job->error) : NULL;
-    channel_close(channel);
-    return outcome;
+    report_progress(job, progress->phases_done);
 }
 
-static struct job_outcome *run_in_process(xsched_job *job)
+static void take_notice(void *context, const char *line)
 {
-    xsched_session *session = job->session;
-    pthread_mutex_lock(&session->lock);
-    if (!session->engine)
-        session->engine = engine_create(session->workers, &job->error);
-    struct channel channel = {.engine = session->engine, .cancel_fd = &job->cancel_fd};
-    pthread_mutex_unlock(&session->lock);
-    return channel.engine ? run_on(&channel, job) : NULL;
+    xsched_job *job = context;
+    snprintf(job->notice, sizeof job->notice, "%s", line);
 }
 
-static struct session_link *take_idle_link(xsched_job *job)
+struct job_outcome *submit_phases(xsched_job *job, const struct job_options *options,
+                                  const struct session_phase *phases, size_t count)
 {
-    xsched_session *session = job->session;
-    for (;;) {
-        pthread_mutex_lock(&session->lock);
-        struct session_link *link = session->idle_links;
-        if (link)
-            session->idle_links = link->next;
-        pthread_mutex_unlock(&session->lock);
-        if (!link || (connection_reusable(link->connection) &&
-                      dup3(job->cancel_fd, link->cancel_fd, O_CLOEXEC) >= 0))
-            return link;
-        link_close(link);
-    }
-}
-
-static struct session_link *open_link(xsched_job *job, bool *no_daemon)
-{
-    struct session_link *link = malloc(sizeof *link);
-    if (!link) {
-        error_no_memory(&job->error);
+    if (!is_mode(job->session->mode)) {
+        error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown",
+                  (int)job->session->mode);
         return NULL;
     }
-    *link = (struct session_link){.cancel_fd = fcntl(job->cancel_fd, F_DUPFD_CLOEXEC, 0)};
-    struct connection_options options = {.socket = job->session->socket,
-                                         .cancel_fd = &link->cancel_fd};
-    if (link->cancel_fd < 0) {
-        error_set(&job->error, ERROR_SYSTEM, "cannot open a descriptor: %m");
-    } else {
-        link->connection = connection_open(&options, &job->error);
-        *no_daemon = !link->connection && job->error.kind != ERROR_CANCELLED;
-    }
-    if (link->connection)
-        return link;
-    link_close(link);
-    return NULL;
-}
-
-/* Takes the link. */
-static struct job_outcome *run_over(struct session_link *link, xsched_job *job, bool *no_daemon)
-{
-    xsched_session *session = job->session;
-    struct job_outcome *outcome = run_on(&(struct channel){.connection = link->connection}, job);
-    *no_daemon = connection_lost(link->connection);
-    if (!outcome) {
-        link_close(link);
-        return NULL;
-    }
-    pthread_mutex_lock(&session->lock);
-    link->next = session->idle_links;
-    session->idle_links = link;
-    pthread_mutex_unlock(&session->lock);
-    return outcome;
-}
-
-static struct job_outcome *run_in_daemon(xsched_job *job, bool *no_daemon)
-{
-    struct session_link *link = take_idle_link(job);
-    struct job_outcome *outcome = link ? run_over(link, job, no_daemon) : NULL;
-    /* The daemon may have hung up on an idle connection just as it was taken. */
-    if (link && !*no_daemon)
-        return outcome;
-    link = open_link(job, no_daemon);
-    return link ? run_over(link, job, no_daemon) : NULL;
-}
-
-struct job_outcome *session_run(xsched_job *job, bool *no_daemon)
-{
-    xsched_mode mode = job->session->mode;
-    *no_daemon = false;
-    if ((unsigned)mode > XSCHED_DAEMON_OR_IN_PROCESS) {
-        error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown", (int)mode);
-        return NULL;
-    }
-    if (mode != XSCHED_IN_PROCESS) {
-        struct job_outcome *outcome = run_in_daemon(job, no_daemon);
-        if (!*no_daemon || mode == XSCHED_DAEMON)
-            return outcome;
-        *no_daemon = false;
-    }
-    return run_in_process(job);
+    struct session_job submission = {
+        .request = {.options = options,
+                    .name = "libxsched",
+                    .labels = (const char *const *)job->labels,
+                    .label_count = (uint32_t)job->label_count},
+        .phases = phases,
+        .phase_count = count,
+        .cancel_fd = &job->cancel_fd,
+        .progress = job->progress ? take_progress : NULL,
+        .notice = take_notice,
+        .context = job,
+    };
+    struct session_result result = session_submit(job->session->shared, &submission, &job->error);
+    job->no_daemon = result.no_daemon;
+    return result.outcome;
 }

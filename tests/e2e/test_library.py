@@ -41,8 +41,12 @@ class Library(harness.TestCase):
     def test_the_library_has_no_way_to_exit_print_or_take_a_signal(self):
         listing = self.run_program("nm", "-u", BUILD / "libxsched.a").stdout
         self.assertIn("malloc", listing.split())
-        self.assertEqual(set(listing.split()) & {"exit", "stdout", "stderr", "printf", "puts",
-                                                 "perror", "signal", "sigaction", "raise"}, set())
+        self.assertEqual(set(listing.split()) & {"exit", "stdout", "printf", "puts", "perror",
+                                                 "signal", "sigaction", "raise"}, set())
+        parts = [BUILD / "libcommon.a", BUILD / "libproto.a", *BUILD.glob("client/channel/*.o"),
+                 *BUILD.glob("client/library/*.o")]
+        listing = self.run_program("nm", "-uA", *parts).stdout
+        self.assertEqual(re.findall(r"(\w+\.o): +U stderr$", listing, re.M), ["debug.o"])
 
     def test_the_frontend_gets_the_rows_of_submit_with_or_without_a_daemon(self):
         self.compile("-std=c99", "-o", "frontend", FRONTEND, f"-Wl,-rpath,{BUILD}",

@@ -1,0 +1,106 @@
+/* Snapshots into a job, and out of one. */
+#include "client/library/internal.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "common/snapshot/reader.h"
+#include "common/snapshot/writer.h"
+
+static bool adopt_tile_count(xsched_job *job, uint32_t tile_count, struct error *error)
+{
+    if (job->phase_count == 0)
+        job->builder.tile_count = tile_count;
+    return job->builder.tile_count == tile_count ||
+           error_set(error, ERROR_INPUT, "the snapshot has %u tiles, but the job's phases have %u",
+                     tile_count, job->builder.tile_count);
+}
+
+static bool take_phase(void *job, uint32_t id, struct phase *phase, struct error *error)
+{
+    if (adopt_tile_count(job, phase->tile_count, error))
+        return append_phase(job, id, phase, error);
+    phase_release(phase);
+    return false;
+}
+
+/* Closes the stream. NULL is one that did not open. */
+static bool load_stream(xsched_job *job, FILE *stream, struct error *error)
+{
+    if (!stream)
+        return error_set(error, ERROR_SYSTEM, "%m");
+    struct snapshot_options options = {
+        .cancel = &job->cancelled, .sink = take_phase, .context = job};
+    uint32_t tile_count;
+    bool loaded = snapshot_read_file(stream, &options, &tile_count, error) &&
+                  adopt_tile_count(job, tile_count, error);
+    fclose(stream);
+    return loaded;
+}
+
+static bool load_file(xsched_job *job, const char *path, struct error *error)
+{
+    if (!path)
+        return error_set(error, ERROR_INPUT, "the snapshot's path is NULL");
+    return load_stream(job, fopen(path, "re"), error) || error_prefix(error, "%s", path);
+}
+
+xsched_status xsched_job_load_file(xsched_job *job, const char *path)
+{
+    xsched_status status = check_open(job);
+    if (status != XSCHED_OK)
+        return status;
+    return conclude(job, end_phase(job) && load_file(job, path, &job->error));
+}
+
+static bool load_memory(xsched_job *job, const void *bytes, size_t size, struct error *error)
+{
+    if (size > 0 && !bytes)
+        return error_set(error, ERROR_INPUT, "the snapshot's bytes are NULL");
+    return load_stream(job, fmemopen((void *)bytes, size, "r"), error);
+}
+
+xsched_status xsched_job_load_memory(xsched_job *job, const void *bytes, size_t size)
+{
+    xsched_status status = check_open(job);
+    if (status != XSCHED_OK)
+        return status;
+    return conclude(job, end_phase(job) && load_memory(job, bytes, size, &job->error));
+}
+
+/* Returns 0 or an errno. */
+static int write_file(const xsched_job *job, const char *path)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return errno;
+    struct snapshot_writer writer = snapshot_write_begin(file, 4, job->builder.tile_count);
+    for (size_t i = 0; i < job->phase_count; i++) {
+        const struct session_phase *own = &job->phases[i];
+        snapshot_write_phase(&writer, own->id, own->phase ? own->phase : &job->builder.draft);
+    }
+    snapshot_write_end(&writer);
+    int cause = ferror(file) ? errno : 0;
+    return fclose(file) == 0 ? cause : errno;
+}
+
+xsched_status xsched_job_write_file(const xsched_job *job, const char *path)
+{
+    if (!job)
+        return XSCHED_NO_MEMORY;
+    if (!path)
+        return XSCHED_INVALID;
+
+    /* The path may be a pipe with no reader, and the library promises to raise no SIGPIPE. */
+    sigset_t pipe_signal, before;
+    sigemptyset(&pipe_signal);
+    sigaddset(&pipe_signal, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+    int cause = write_file(job, path);
+    if (cause == EPIPE)
+        sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    errno = cause;
+    return cause ? XSCHED_SYSTEM : XSCHED_OK;
+}
