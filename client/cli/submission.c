@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "client/channel/service.h"
 #include "client/cli/progress.h"
 
 /* Each pass frees what the next one needs, and pages given back must be faulted in again. */
@@ -48,7 +49,8 @@ static struct session_result run_job(const struct submission *submission,
         .notice = print_notice,
         .context = &progress,
     };
-    struct session_result result = session_submit(session, &job, error);
+    struct session_result result =
+        session_submit_within(session, &job, submission->max_table_bytes, error);
     progress_erase(&progress);
     session_free(session);
     return result;
@@ -65,12 +67,15 @@ enum exit_status submission_run(const struct submission *submission, const struc
         result = run_job(submission, call, path, &input, &error);
     input_close(&input);
     *outcome = result.outcome;
-    if (result.outcome)
-        return EXIT_DONE;
-    if (!result.no_daemon)
-        error_prefix(&error, "%s", submission_input_name(path));
-    command_fail(&error);
-    return result.no_daemon ? EXIT_NO_DAEMON : EXIT_FAILED;
+    return result.outcome ? EXIT_DONE : submission_fail(path, result.no_daemon, &error);
+}
+
+enum exit_status submission_fail(const char *path, bool no_daemon, struct error *error)
+{
+    if (!no_daemon)
+        error_prefix(error, "%s", submission_input_name(path));
+    command_fail(error);
+    return no_daemon ? EXIT_NO_DAEMON : EXIT_FAILED;
 }
 
 const char *submission_input_name(const char *path)

@@ -38,6 +38,9 @@ struct session *submission_session(const struct submission *submission,
 enum exit_status submission_run(const struct submission *submission, const struct invocation *call,
                                 const char *path, struct job_outcome **outcome);
 
+/* Prints why a job on this snapshot failed, and gives the exit status for that. */
+enum exit_status submission_fail(const char *path, bool no_daemon, struct error *error);
+
 const char *submission_input_name(const char *path); /* for messages */
 void submission_free(struct submission *submission);
 

@@ -12,17 +12,13 @@ static const struct footprint *footprint_of(struct phase_task *task, bool measur
 
 static void take_sums(const struct footprint_sum *sum, bool measured, struct job_figures *figures)
 {
-    struct table_bytes largest = footprint_sum_result(sum);
-    if (!measured) {
-        figures->estimated_table_bytes = largest.shared;
-        figures->unshared_table_bytes = largest.unshared;
+    if (measured) {
+        job_figures_take_tables(figures, sum);
         return;
     }
-    uint32_t tile = footprint_sum_fullest_tile(sum);
-    struct table_bytes fullest = footprint_sum_tile(sum, tile);
-    figures->table_bytes = largest.shared;
-    figures->fullest_tile = tile;
-    figures->patched_table_bytes = fullest.shared + fullest.patches;
+    struct table_bytes largest = footprint_sum_result(sum);
+    figures->estimated_table_bytes = largest.shared;
+    figures->unshared_table_bytes = largest.unshared;
 }
 
 static bool sum_footprints(const struct job *job, bool measured, struct job_figures *figures,

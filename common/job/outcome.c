@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/table/footprint.h"
+
 void job_outcome_free(struct job_outcome *outcome)
 {
     if (!outcome)
@@ -28,6 +30,15 @@ struct job_outcome *job_outcome_create(struct job_figures figures)
         return NULL;
     }
     return outcome;
+}
+
+void job_figures_take_tables(struct job_figures *figures, const struct footprint_sum *sum)
+{
+    uint32_t tile = footprint_sum_fullest_tile(sum);
+    struct table_bytes fullest = footprint_sum_tile(sum, tile);
+    figures->table_bytes = footprint_sum_result(sum).shared;
+    figures->fullest_tile = tile;
+    figures->patched_table_bytes = fullest.shared + fullest.patches;
 }
 
 const char *stage_name(enum stage stage)

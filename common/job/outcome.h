@@ -94,6 +94,11 @@ struct job_outcome {
 struct job_outcome *job_outcome_create(struct job_figures figures);
 void job_outcome_free(struct job_outcome *outcome); /* accepts NULL */
 
+struct footprint_sum;
+
+/* Sets the three figures of the real rows from a sum of measured footprints. */
+void job_figures_take_tables(struct job_figures *figures, const struct footprint_sum *sum);
+
 const char *stage_name(enum stage stage);
 
 #endif

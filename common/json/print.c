@@ -12,6 +12,17 @@ void print_flush(struct printer *printer)
     printer->size = 0;
 }
 
+void print_bytes(struct printer *printer, const char *bytes, size_t size)
+{
+    if (printer->size + size > PRINT_BYTES) {
+        print_flush(printer);
+        fwrite(bytes, 1, size, printer->file);
+        return;
+    }
+    memcpy(printer->text + printer->size, bytes, size);
+    printer->size += size;
+}
+
 static size_t digit_count(uint32_t value)
 {
     static const uint32_t powers[U32_DIGITS] = {0,      10,      100,      1000,      10000,

@@ -21,6 +21,7 @@ static inline void print_begin(struct printer *printer, FILE *file)
 }
 
 void print_flush(struct printer *printer);
+void print_bytes(struct printer *printer, const char *bytes, size_t size);
 void print_u32(struct printer *printer, uint32_t value);
 void print_list(struct printer *printer, const uint32_t *values, size_t count);
 

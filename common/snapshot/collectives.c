@@ -16,7 +16,7 @@
 /* Apart, the send buffer has the narrow elements and the receive buffer has the wide ones. */
 enum { RECEIVE_BUFFER = MEMORY_WIDE_START };
 
-struct pattern {
+struct collective_draft {
     uint32_t tile_count, group, words;
     bool in_place;
     uint64_t random;
@@ -31,150 +31,149 @@ struct pattern {
     struct error *error;
 };
 
-static uint32_t block_address(struct pattern *pattern, uint32_t buffer, uint32_t end,
+static uint32_t block_address(struct collective_draft *draft, uint32_t buffer, uint32_t end,
                               uint32_t block)
 {
-    uint64_t bytes = (uint64_t)pattern->words * WORD_BYTES;
-    if (pattern->ok && buffer + (block + UINT64_C(1)) * bytes > end)
-        pattern->ok = error_set(pattern->error, ERROR_INPUT,
-                                "%u blocks of %u words do not fit in a tile's buffer", block + 1,
-                                pattern->words);
+    uint64_t bytes = (uint64_t)draft->words * WORD_BYTES;
+    if (draft->ok && buffer + (block + UINT64_C(1)) * bytes > end)
+        draft->ok = error_set(draft->error, ERROR_INPUT,
+                              "%u blocks of %u words do not fit in a tile's buffer", block + 1,
+                              draft->words);
     return (uint32_t)(buffer + block * bytes);
 }
 
-static uint32_t receive_address(struct pattern *pattern, uint32_t block)
+static uint32_t receive_address(struct collective_draft *draft, uint32_t block)
 {
-    return block_address(pattern, RECEIVE_BUFFER, MEMORY_END, block);
+    return block_address(draft, RECEIVE_BUFFER, MEMORY_END, block);
 }
 
-static uint32_t send_address(struct pattern *pattern, uint32_t block)
+static uint32_t send_address(struct collective_draft *draft, uint32_t block)
 {
-    return block_address(pattern, pattern->send_buffer, pattern->send_end, block);
+    return block_address(draft, draft->send_buffer, draft->send_end, block);
 }
 
-static void add_receiver(struct pattern *pattern, uint32_t tile, uint32_t block)
+static void add_receiver(struct collective_draft *draft, uint32_t tile, uint32_t block)
 {
-    pattern->blocks_received[tile] = max_u32(pattern->blocks_received[tile], block + 1);
-    pattern->destinations[pattern->destination_count++] =
-        (struct destination){tile, receive_address(pattern, block)};
+    draft->blocks_received[tile] = max_u32(draft->blocks_received[tile], block + 1);
+    draft->destinations[draft->destination_count++] =
+        (struct destination){tile, receive_address(draft, block)};
 }
 
 /* Sends to the receivers that were added since the last send, if any. */
-static void send_from(struct pattern *pattern, uint32_t tile, uint32_t address)
+static void send_from(struct collective_draft *draft, uint32_t tile, uint32_t address)
 {
     struct transfer_spec spec = {.source = tile,
-                                 .words = pattern->words,
+                                 .words = draft->words,
                                  .source_count = 1,
                                  .source_addresses = &address,
-                                 .destination_count = pattern->destination_count,
-                                 .destinations = pattern->destinations};
-    if (pattern->ok && spec.destination_count)
-        pattern->ok = phase_builder_add(&pattern->builder, &spec, pattern->error);
-    pattern->destination_count = 0;
+                                 .destination_count = draft->destination_count,
+                                 .destinations = draft->destinations};
+    if (draft->ok && spec.destination_count)
+        draft->ok = phase_builder_add(&draft->builder, &spec, draft->error);
+    draft->destination_count = 0;
 }
 
-static uint32_t rank_of(const struct pattern *pattern, uint32_t tile)
+static uint32_t rank_of(const struct collective_draft *draft, uint32_t tile)
 {
-    return tile % pattern->group;
+    return tile % draft->group;
 }
 
-static uint32_t group_start(const struct pattern *pattern, uint32_t tile)
+static uint32_t group_start(const struct collective_draft *draft, uint32_t tile)
 {
-    return tile - rank_of(pattern, tile);
+    return tile - rank_of(draft, tile);
 }
 
-static uint32_t group_end(const struct pattern *pattern, uint32_t tile)
+static uint32_t group_end(const struct collective_draft *draft, uint32_t tile)
 {
-    return min_u32(group_start(pattern, tile) + pattern->group, pattern->tile_count);
+    return min_u32(group_start(draft, tile) + draft->group, draft->tile_count);
 }
 
-static void add_rest_of_group(struct pattern *pattern, uint32_t tile, uint32_t block)
+static void add_rest_of_group(struct collective_draft *draft, uint32_t tile, uint32_t block)
 {
-    for (uint32_t other = group_start(pattern, tile); other < group_end(pattern, tile); other++)
+    for (uint32_t other = group_start(draft, tile); other < group_end(draft, tile); other++)
         if (other != tile)
-            add_receiver(pattern, other, block);
+            add_receiver(draft, other, block);
 }
 
-static void send_own_block(struct pattern *pattern, uint32_t tile, uint32_t block)
+static void send_own_block(struct collective_draft *draft, uint32_t tile, uint32_t block)
 {
-    send_from(pattern, tile,
-              pattern->in_place ? receive_address(pattern, block) : send_address(pattern, 0));
+    send_from(draft, tile,
+              draft->in_place ? receive_address(draft, block) : send_address(draft, 0));
 }
 
-static void all_gather(struct pattern *pattern, uint32_t tile)
+static void all_gather(struct collective_draft *draft, uint32_t tile)
 {
-    add_rest_of_group(pattern, tile, rank_of(pattern, tile));
-    send_own_block(pattern, tile, rank_of(pattern, tile));
+    add_rest_of_group(draft, tile, rank_of(draft, tile));
+    send_own_block(draft, tile, rank_of(draft, tile));
 }
 
-static void all_to_all(struct pattern *pattern, uint32_t tile)
+static void all_to_all(struct collective_draft *draft, uint32_t tile)
 {
-    for (uint32_t other = group_start(pattern, tile); other < group_end(pattern, tile); other++) {
+    for (uint32_t other = group_start(draft, tile); other < group_end(draft, tile); other++) {
         if (other != tile)
-            add_receiver(pattern, other, rank_of(pattern, tile));
-        send_from(pattern, tile, send_address(pattern, rank_of(pattern, other)));
+            add_receiver(draft, other, rank_of(draft, tile));
+        send_from(draft, tile, send_address(draft, rank_of(draft, other)));
     }
 }
 
-static void broadcast(struct pattern *pattern, uint32_t tile)
+static void broadcast(struct collective_draft *draft, uint32_t tile)
 {
-    if (rank_of(pattern, tile) == 0)
-        all_gather(pattern, tile);
+    if (rank_of(draft, tile) == 0)
+        all_gather(draft, tile);
 }
 
-static void gather(struct pattern *pattern, uint32_t tile)
+static void gather(struct collective_draft *draft, uint32_t tile)
 {
-    if (rank_of(pattern, tile) != 0)
-        add_receiver(pattern, group_start(pattern, tile), rank_of(pattern, tile));
-    send_from(pattern, tile, send_address(pattern, 0));
+    if (rank_of(draft, tile) != 0)
+        add_receiver(draft, group_start(draft, tile), rank_of(draft, tile));
+    send_from(draft, tile, send_address(draft, 0));
 }
 
-static void scatter(struct pattern *pattern, uint32_t tile)
+static void scatter(struct collective_draft *draft, uint32_t tile)
 {
-    if (rank_of(pattern, tile) == 0)
-        all_to_all(pattern, tile);
+    if (rank_of(draft, tile) == 0)
+        all_to_all(draft, tile);
 }
 
-static void halo(struct pattern *pattern, uint32_t tile)
+static void halo(struct collective_draft *draft, uint32_t tile)
 {
     const struct {
         bool exists;
         uint32_t tile;
     } sides[] = {
-        {tile > group_start(pattern, tile), tile - 1},
-        {tile + 1 < group_end(pattern, tile), tile + 1},
-        {tile >= pattern->group, tile - pattern->group},
-        {tile + pattern->group < pattern->tile_count, tile + pattern->group},
+        {tile > group_start(draft, tile), tile - 1},
+        {tile + 1 < group_end(draft, tile), tile + 1},
+        {tile >= draft->group, tile - draft->group},
+        {tile + draft->group < draft->tile_count, tile + draft->group},
     };
     for (uint32_t side = 0; side < COUNT_OF(sides); side++) {
         if (sides[side].exists)
-            add_receiver(pattern, sides[side].tile, side ^ 1);
-        send_from(pattern, tile, send_address(pattern, side));
+            add_receiver(draft, sides[side].tile, side ^ 1);
+        send_from(draft, tile, send_address(draft, side));
     }
 }
 
-static void rows_and_columns(struct pattern *pattern, uint32_t tile)
+static void rows_and_columns(struct collective_draft *draft, uint32_t tile)
 {
-    all_gather(pattern, tile);
-    uint32_t block = pattern->group + tile / pattern->group;
-    for (uint32_t other = rank_of(pattern, tile); other < pattern->tile_count;
-         other += pattern->group)
+    all_gather(draft, tile);
+    uint32_t block = draft->group + tile / draft->group;
+    for (uint32_t other = rank_of(draft, tile); other < draft->tile_count; other += draft->group)
         if (other != tile)
-            add_receiver(pattern, other, block);
-    send_own_block(pattern, tile, block);
+            add_receiver(draft, other, block);
+    send_own_block(draft, tile, block);
 }
 
-static void experts(struct pattern *pattern, uint32_t tile)
+static void experts(struct collective_draft *draft, uint32_t tile)
 {
-    uint32_t others = pattern->tile_count - 1;
-    for (uint32_t token = 0; token < pattern->group; token++) {
-        uint32_t choice = random_below(&pattern->random, others);
+    uint32_t others = draft->tile_count - 1;
+    for (uint32_t token = 0; token < draft->group; token++) {
+        uint32_t choice = random_below(&draft->random, others);
         for (uint32_t copy = 0; copy < min_u32(2, others); copy++) {
-            uint32_t expert = (tile + 1 + choice) % pattern->tile_count;
-            add_receiver(pattern, expert, pattern->blocks_received[expert]);
-            choice = (choice + 1 + random_below(&pattern->random, max_u32(others - 1, 1))) % others;
+            uint32_t expert = (tile + 1 + choice) % draft->tile_count;
+            add_receiver(draft, expert, draft->blocks_received[expert]);
+            choice = (choice + 1 + random_below(&draft->random, max_u32(others - 1, 1))) % others;
         }
-        send_from(pattern, tile, send_address(pattern, token));
+        send_from(draft, tile, send_address(draft, token));
     }
 }
 
@@ -193,29 +192,30 @@ const struct collective *collective_find(const char *name)
     return NULL;
 }
 
-static struct phase *build(const struct collective *collective, struct pattern *pattern)
+static struct phase *build(const struct collective *collective, struct collective_draft *draft)
 {
-    for (uint32_t tile = 0; pattern->ok && tile < pattern->tile_count; tile++)
-        collective->add_transfers(pattern, tile);
-    if (pattern->ok)
-        return phase_builder_finish(&pattern->builder, pattern->error);
-    phase_builder_clear(&pattern->builder);
+    for (uint32_t tile = 0; draft->ok && tile < draft->tile_count; tile++)
+        collective->add_transfers(draft, tile);
+    if (draft->ok)
+        return phase_builder_finish(&draft->builder, draft->error);
+    phase_builder_clear(&draft->builder);
     return NULL;
 }
 
 /* Only a first run shows where the receive buffer ends, and so where the send buffer starts. */
-static struct phase *build_in_place(const struct collective *collective, struct pattern *pattern)
+static struct phase *build_in_place(const struct collective *collective,
+                                    struct collective_draft *draft)
 {
-    struct pattern first = *pattern;
+    struct collective_draft first = *draft;
     phase_release(build(collective, &first));
     if (!first.ok)
         return NULL;
     uint32_t blocks = 0;
     for (uint32_t tile = 0; tile < first.tile_count; tile++)
         blocks = max_u32(blocks, first.blocks_received[tile]);
-    pattern->send_buffer = RECEIVE_BUFFER + blocks * pattern->words * WORD_BYTES;
-    pattern->send_end = MEMORY_END;
-    return build(collective, pattern);
+    draft->send_buffer = RECEIVE_BUFFER + blocks * draft->words * WORD_BYTES;
+    draft->send_end = MEMORY_END;
+    return build(collective, draft);
 }
 
 struct phase *collective_generate(const struct collective_options *options, struct error *error)
@@ -230,7 +230,7 @@ struct phase *collective_generate(const struct collective_options *options, stru
         error_set(error, ERROR_INPUT, "a collective needs 2 to %d tiles", MAX_TILES);
         return NULL;
     }
-    struct pattern pattern = {
+    struct collective_draft draft = {
         .tile_count = tiles,
         .group = options->group ? options->group : collective->usual_group,
         .words = options->words ? options->words : collective->usual_words,
@@ -242,5 +242,5 @@ struct phase *collective_generate(const struct collective_options *options, stru
         .ok = true,
         .error = error,
     };
-    return options->in_place ? build_in_place(collective, &pattern) : build(collective, &pattern);
+    return options->in_place ? build_in_place(collective, &draft) : build(collective, &draft);
 }

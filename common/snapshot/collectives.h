@@ -14,12 +14,12 @@ struct collective_options {
     uint64_t seed;
 };
 
-struct pattern;
+struct collective_draft;
 
 struct collective {
     const char *name;
     uint32_t usual_group, usual_words;
-    void (*add_transfers)(struct pattern *pattern, uint32_t tile);
+    void (*add_transfers)(struct collective_draft *draft, uint32_t tile);
 };
 
 extern const struct collective collectives[];               /* ends with a NULL name */

@@ -15,9 +15,10 @@ enum {
     PAIR_BYTES = 2 * WORD_BYTES,
     LEAST_PAIRED_WORDS = 8,  /* below this, R9's formats and R10's gaps cost more than is saved */
     LEAST_PIECE_WORDS = 256, /* of a transfer that is cut to fit in scratch */
-    MARGIN_SHARE = 50,       /* a port within one part in this many of the aim is left alone */
-    MARGIN = 2 * 16,
-    FEW_COPIES_SHARE = 3, /* few is at most one copy for this many receivers */
+    MARGIN = 2 * 16,         /* a port that is this near the aim is left alone, */
+    FEW_MARGIN_SHARE = 50,   /* as is one within one part in this many, */
+    MANY_MARGIN_SHARE = 10,  /* or this many, where it would take many copies */
+    FEW_COPIES_SHARE = 3,    /* few is at most one copy for this many receivers */
     MOST_PASSES = 8,
 };
 
@@ -146,10 +147,11 @@ static bool choose_copies(struct copier *copier)
     for (uint32_t t = 0; t < copier->phase->transfer_count; t++)
         copier->states[t] = (uint8_t)first_state(copier->phase, &copier->phase->transfers[t]);
     int64_t aim = weigh(copier, MAY_COPY_FEW);
-    aim += aim / MARGIN_SHARE + MARGIN;
+    int64_t few = aim + MARGIN + aim / FEW_MARGIN_SHARE,
+            many = aim + MARGIN + aim / MANY_MARGIN_SHARE;
     int pass = 0;
-    while (pass < MOST_PASSES && weigh(copier, COPIED) > aim &&
-           (copy_above(copier, MAY_COPY_FEW, aim) || copy_above(copier, MAY_COPY_MANY, aim)))
+    while (pass < MOST_PASSES && weigh(copier, COPIED) > few &&
+           (copy_above(copier, MAY_COPY_FEW, few) || copy_above(copier, MAY_COPY_MANY, many)))
         pass++;
     return pass > 0;
 }

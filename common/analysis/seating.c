@@ -1,0 +1,85 @@
+/* A seat is the two numbers of a pair of partners. A pair is known by its lower old number. */
+#include "common/analysis/seating.h"
+
+#include <stdlib.h>
+
+#include "common/machine/geometry.h"
+
+enum { SORTING_PHASES = 4 };
+
+struct usher {
+    const struct partner_request *request;
+    const uint32_t *partner;
+    uint16_t *to;
+    bool *taken; /* by seat */
+};
+
+struct waiting_pair {
+    uint32_t ranks[SORTING_PHASES + 1];
+    uint32_t tile;
+};
+
+/* Gives `tile` this number, and its partner the other of the seat, if that is free. */
+static bool take_seat(struct usher *usher, uint32_t tile, uint32_t number)
+{
+    if (usher->taken[number / 2])
+        return false;
+    usher->taken[number / 2] = true;
+    usher->to[tile] = (uint16_t)number;
+    if (usher->partner[tile] < usher->request->tile_count)
+        usher->to[usher->partner[tile]] = (uint16_t)tile_partner(number);
+    return true;
+}
+
+static bool is_idle(const struct partner_request *request, uint32_t tile)
+{
+    for (uint32_t p = 0; p < request->phase_count; p++)
+        if (request->phases[p].traffic.received[tile] + request->phases[p].traffic.sent[tile] > 0)
+            return false;
+    return true;
+}
+
+static struct waiting_pair rank_pair(const struct usher *usher, uint32_t tile)
+{
+    const struct partner_request *request = usher->request;
+    uint32_t partner = usher->partner[tile], count = 0;
+    struct waiting_pair pair = {.tile = tile};
+    pair.ranks[count++] = is_idle(request, tile) && is_idle(request, partner);
+    for (uint32_t p = 0; p < request->phase_count && count <= SORTING_PHASES; p++) {
+        const struct traffic *traffic = &request->phases[p].traffic;
+        if (!traffic->clubs)
+            continue;
+        bool louder = traffic->received[tile] >= traffic->received[partner];
+        pair.ranks[count++] = traffic_main_club(traffic, louder ? tile : partner);
+    }
+    return pair;
+}
+
+static int by_ranks(const void *left, const void *right)
+{
+    const struct waiting_pair *a = left, *b = right;
+    for (uint32_t i = 0; i <= SORTING_PHASES; i++)
+        if (a->ranks[i] != b->ranks[i])
+            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+    return a->tile < b->tile ? -1 : 1;
+}
+
+void seat_pairs(struct work *work, const struct partner_request *request, const uint32_t *partner,
+                uint16_t *to)
+{
+    uint32_t tiles = request->tile_count, count = 0;
+    struct usher usher = {request, partner, to, ZEROED(work, bool, tiles / 2 + 1)};
+    for (uint32_t tile = 0; tile < tiles; tile++)
+        if (request->pinned[tile])
+            take_seat(&usher, tile, tile);
+
+    struct waiting_pair *waiting = NEW(work, struct waiting_pair, tiles / 2 + 1);
+    for (uint32_t tile = 0; tile < tiles; tile++) {
+        if (request->pinned[tile] || partner[tile] < tile || request->pinned[partner[tile]])
+            continue;
+        waiting[count++] = rank_pair(&usher, tile);
+    }
+    qsort(waiting, count, sizeof *waiting, by_ranks);
+    for (uint32_t i = 0, number = 0; i < count; number += 2)
+        i += take_seat(&usher, waiting[i].tile, number);
+}
