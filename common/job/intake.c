@@ -8,6 +8,7 @@
 enum {
     FULL_BYTES = 2 << 20, /* the caller holds back from here until half of it has been read */
     PAUSE_MS = 10,
+    PAUSED_JOBS_PER_MS = 8, /* the more that wait, the less often each looks */
 };
 
 enum piece_kind { PIECE_SNAPSHOT, PIECE_STORED, PIECE_PHASE };
@@ -138,9 +139,10 @@ static void run_intake(struct pool_task *task)
     bool wanted = has_work_locked(job), offered = intake->offered;
     bool paused = wanted && !offered && piece && !budget_lets_read_locked(job);
     set_paused_locked(job, paused);
+    uint32_t pause_ms = PAUSE_MS + job->engine->load.paused_jobs / PAUSED_JOBS_PER_MS;
     job_unlock(job);
     if (paused) {
-        pool_submit_after(job->reading, task, PAUSE_MS);
+        pool_submit_after(job->reading, task, pause_ms);
         return;
     }
     if (wanted && offered)
