@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures xschedd, alone or in a farm on a private Redis, and prints a Markdown table.
+"""Measures xschedd, and prints a Markdown table.
 
 Times are wall times of whole xschedctl commands. Those that are compared take turns, and each is
 the quickest of several runs.
@@ -75,15 +75,6 @@ class Bench:
 
     def model(self) -> str:
         return self.arguments.model or self.generate("model.json", "vit")
-
-    def many_phases(self) -> str:
-        """Ninety-six phases, so that the last to end is a small share of the job."""
-        phases = [phase for seed in range(24) for phase in json.loads(Path(self.generate(
-            "part.json", "mlp", "--tiles", "256", "--seed", str(seed))).read_text())["phases"]]
-        head = json.loads((self.folder / "part.json").read_text())
-        head["phases"] = [{**phase, "phase": index} for index, phase in enumerate(phases)]
-        (self.folder / "many.json").write_text(json.dumps(head))
-        return str(self.folder / "many.json")
 
 
 def fingerprints(report: Any) -> list[str]:
@@ -170,69 +161,9 @@ def alone(bench: Bench) -> Iterator[Line]:
     yield "the model: first run, repeat", f"{first:.0f} ms, {repeat:.1f} ms ({repeat / first:.3f})"
 
 
-def traffic(redis: Path) -> tuple[int, ...]:
-    """Requests, and bytes in and out, since the last call."""
-    command = ["redis-cli", "-s", str(redis)]
-    text = subprocess.check_output([*command, "INFO", "stats"], text=True)
-    subprocess.check_output([*command, "CONFIG", "RESETSTAT"])
-    return tuple(int(re.findall(rf"total_{name}:(\d+)", text)[0])
-                 for name in ["commands_processed", "net_input_bytes", "net_output_bytes"])
-
-
-def from_the_remote(bench: Bench, redis: Path) -> Iterator[Line]:
-    job = ["submit", bench.model(), "--json"]
-    warm, cold = (Daemon(bench, name, "--remote", str(redis)) for name in ["warm", "cold"])
-    single, rounds = Daemon(bench, "single"), []
-    report = warm.run(*job, "--effort", "max")[1]
-    plans = warm.status()["misses"]
-    warm.run("stop")
-    requests, sent, _ = traffic(redis)
-    transfers = sum(phase["transfers"] for phase in report["phases"] if not phase["reused"])
-    yield f"computing the model's {plans} phases: commands, bytes up", \
-        f"{requests}, {sent} ({sent / transfers:.1f} a transfer)"
-    for _ in bench.runs:
-        cold.run("flush")
-        single.run("flush")
-        traffic(redis)
-        fetching, fetched = cold.run(*job, "--effort", "max")
-        requests, _, received = traffic(redis)
-        assert all(phase["reused"] for phase in fetched["phases"])
-        assert fingerprints(fetched) == fingerprints(report)
-        rounds.append([fetching, single.run(*job)[0]])
-    fetching, computing = quickest(rounds)
-    yield "fetching them: commands, bytes down", f"{requests - 1}, {received}"
-    yield "fetching them at `max`, computing them at `default`", \
-        f"{fetching:.0f} ms, {computing:.0f} ms ({fetching / computing:.2f})"
-
-
-def together(bench: Bench, redis: Path) -> Iterator[Line]:
-    job = ["submit", bench.many_phases(), "--json", "--effort", "max"]
-    pair = [Daemon(bench, name, "--remote", str(redis), "--workers", "1") for name in "ab"]
-    single, rounds = Daemon(bench, "one", "--workers", "1"), []
-    for _ in bench.runs:
-        single.run("flush")
-        for daemon in pair:
-            daemon.run("flush", "--remote")
-        one, expected = single.run(*job)
-        start = time.perf_counter()
-        reports = [client.communicate()[0] for client in [daemon.start(*job) for daemon in pair]]
-        rounds.append([one, 1000 * (time.perf_counter() - start)])
-        assert all(fingerprints(json.loads(report)) == fingerprints(expected) for report in reports)
-    one, both = quickest(rounds)
-    yield "96 phases at `max`, one worker each: a daemon alone, the later of two", \
-        f"{one:.0f} ms, {both:.0f} ms ({one / both:.2f} times as fast)"
-
-
-def farm(bench: Bench) -> Iterator[Line]:
-    redis = bench.folder / "redis.sock"
-    bench.serve(redis, "redis-server", "--port", "0", "--unixsocket", str(redis), "--save", "")
-    yield from from_the_remote(bench, redis)
-    yield from together(bench, redis)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("subject", choices=["daemon", "farm"])
+    parser.add_argument("subject", choices=["daemon"], nargs="?", default="daemon")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--model", help="a snapshot in place of `generate vit`")
@@ -241,8 +172,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"| {arguments.subject} | |\n|---|---|")
     with ExitStack() as stack:
-        measure = alone if arguments.subject == "daemon" else farm
-        for what, figure in measure(Bench(arguments, stack)):
+        for what, figure in alone(Bench(arguments, stack)):
             print(f"| {what} | {figure} |", flush=True)
 
 
