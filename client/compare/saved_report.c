@@ -43,6 +43,7 @@ struct report_parser {
     struct saved_report *report;
     struct saved_phase phase; /* of JSON: the one that is open */
     int64_t promised_phases;  /* of text: by its first line; NO_FIGURE until then */
+    bool has_json;            /* of text: some line looks like part of a JSON report */
     bool ended;               /* of text: its last line has come */
 };
 
@@ -139,6 +140,7 @@ static bool parse_line(struct report_parser *parser, const char *line, struct er
     if (find_value(line, "horizonCycles") ||
         (find_value(line, "phase") && find_value(line, "destinations")))
         return parse_phase_line(parser, line, error);
+    parser->has_json |= strstr(line, "\"horizonCycles\"") != NULL;
     parser->ended |= find_value(line, "totalMs") != NULL;
     return parse_word(line, &run_keys[RUN_TABLE_BYTES], &figures[RUN_TABLE_BYTES], error) &&
            parse_word(line, &run_keys[RUN_PATCHED_BYTES], &figures[RUN_PATCHED_BYTES], error);
@@ -147,6 +149,9 @@ static bool parse_line(struct report_parser *parser, const char *line, struct er
 static bool finish_text(const struct report_parser *parser, struct error *error)
 {
     size_t count = parser->report->count;
+    if (count == 0 && parser->has_json)
+        return error_set(error, ERROR_INPUT,
+                         "other text comes before the JSON; a JSON report must be alone in its file");
     if (parser->promised_phases == NO_FIGURE || (count == 0 && parser->ended))
         return error_set(error, ERROR_INPUT,
                          "not a report: no line has a phase's horizonCycles. Save what submit "

@@ -230,7 +230,8 @@ class Firefox(Browser):
                    notice.exists() and notice.read_text().strip().endswith("}"), "Firefox")
         self.connect(json.loads(notice.read_text())["ws_port"])
         self.call("session.new", capabilities={})
-        self.tab = {"context": self.call("browsingContext.getTree")["contexts"][0]["context"]}
+        # In the first tab, the address bar has the keyboard.
+        self.tab = {"context": self.call("browsingContext.create", type="tab")["context"]}
         self.call("session.subscribe", events=["log.entryAdded", "network.beforeRequestSent"],
                   contexts=[self.tab["context"]])
 

@@ -121,6 +121,7 @@ class Compare(Case):
                            (good.replace("=1000", "=-1"), "horizonCycles is not a whole"),
                            (good.replace("=11.0", "=1"), "not in that order"),
                            (harness.snapshot(), "transfers must be a number"),
+                           ("warning\n" + json.dumps([phase(0)]), "text comes before the JSON"),
                            ('{"phases": [', "truncated JSON")]:
             self.refused(good, bad, f"/cmp: .*{cause}")
 

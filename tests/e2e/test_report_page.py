@@ -221,7 +221,7 @@ class PageTests:
             self.assertEqual(rows + saved, (len(phase["programs"][sender]) + 1) // 2 * 8)
             self.assertEqual(patches, 4 * sum(len(patch["values"])
                                               for patch in phase["repeat_patches"][sender]))
-        self.assertEqual([listed["0"][2], listed["4"][2] > 0, listed["3"][1] > 0], [0, True, True])
+        self.assertEqual([listed["0"][2], listed["5"][2] > 0, listed["3"][1] > 0], [0, True, True])
         self.assertEqual(listed["idle"], [8, 0, 0])
         sizes = [rows + patches for rows, patches, _ in listed.values()]
         self.assertEqual(sizes, sorted(sizes, reverse=True))

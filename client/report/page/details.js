@@ -101,8 +101,8 @@ function repeatAddresses({ sends }, message) {
   const moves = sends.movedAddress.subarray(sends.firstMove[message], sends.firstMove[message + 1]);
   if (!moves.length) return [];
   const rows = [sends.address[message], ...moves].map((address, i) => [String(i), hex(address)]);
-  return [make('h3', 'Repeat'),
-    make('div.scroll.short', table('table.repeat', ['Iteration', 'Source address'], rows))];
+  const list = table('table.repeat', ['Repeat iteration', 'Source address'], rows);
+  return [make('div.scroll.short', list)];
 }
 
 function codeLink(tile) {
@@ -125,13 +125,13 @@ function describeMessage(schedule, selection, { go, choose }) {
     make('h3', `Sent by tile ${sends.tile[message]}`), sendListing(schedule, message),
     make('h3', `Received by tile ${receives.tile[shown]}`), receiveListing(schedule, shown),
     make('p', codeLink(selection.tile)),
-    ...repeatAddresses(schedule, message),
   ];
   return [
     `Transfer ${transfer}${parts.length > 1 ? `, part ${part} of ${parts.length}` : ''}`,
     make('p', summary),
     ...describeParts(schedule, selection, go),
     ...describeJoins(schedule, selection, choose),
+    ...repeatAddresses(schedule, message),
     ...(listeners.length > 4 ? [...code, make('h3', 'Source and receivers'), ends]
       : [ends, ...code]),
   ];
