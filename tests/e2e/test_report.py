@@ -40,15 +40,15 @@ class Activities(harness.TestCase):
         return json.loads((self.folder / "r.json").read_text())["phases"][0]["activities"]
 
     def test_each_message_of_a_long_transfer_goes_by_it(self):
-        transfers = [transfer(0, 0x50000, 100000, (2, 0x60000)), transfer(0, 0x50000, 9, (3, 0x60000)),
-                     transfer(0, 0x50400, 9, (2, 0xd0000))]
+        transfers = [transfer(0, 0x50000, 100000, (2, 0x60000)),
+                     transfer(0, 0x50000, 9, (3, 0x60000)), transfer(0, 0x50400, 9, (2, 0xd0000))]
         words = [0, 0, 0]
         for activity in self.activities(transfers)[0]:
             words[activity["transfer"]] += activity["words"]
         self.assertEqual(words, [100000, 9, 9])
 
     def test_a_copy_into_scratch_goes_by_the_transfer_of_its_message(self):
-        transfers = [transfer(0, 0x50000, 1000, (2, 0x60000)), transfer(4, 0x50000, 1000, (6, 0x60000))]
+        transfers = [transfer(tile, 0x50000, 1000, (tile + 2, 0x60000)) for tile in (0, 4)]
         tiles = self.activities(transfers, "--select-widths", "--scratch", SCRATCH)
         for tile, index in (3, 0), (7, 1):
             self.assertEqual({(each["kind"], each["transfer"], each["address"] >= 0xc8000)

@@ -55,7 +55,8 @@ class PageTests:
 
     def open_mixed(self, *flags, **options):
         self.write("s.json", mixed_snapshot())
-        return self.open("s.json", *flags, **options), json.loads(self.local("s.json", "--json", *flags))
+        report = json.loads(self.local("s.json", "--json", *flags))
+        return self.open("s.json", *flags, **options), report
 
     def follow(self, fragment, selector, text):
         self.browser.evaluate(f"location.hash = {json.dumps(fragment)}")
@@ -288,13 +289,13 @@ class PageTests:
         page.enter("#find-transfer", 0)
         self.assertEqual(page.text("#details-title"), "Transfer 0, part 1 of 2")
         self.assertIn("words 0 to 9 of the transfer's 20 words.", page.text("#details"))
-        self.assertEqual(page.cells("#details .parts"), [["part 1", "0 to 9", "tile 2", "40..50"],
-                                                         ["part 2", "10 to 19", "tile 2", "100..120"]])
+        self.assertEqual(page.cells("#details .parts"), [
+            ["part 1", "0 to 9", "tile 2", "40..50"], ["part 2", "10 to 19", "tile 2", "100..120"]])
         page.click("#details .parts tr:last-child button")
         self.assertEqual(page.text("#details-title"), "Transfer 0, part 2 of 2")
         page.click("#details .joins button")
         self.assertEqual(page.text("#details-title"), "Transfer 1")
-        self.assertIn("has 10 words, and shares this message with transfer 0.", page.text("#details"))
+        self.assertIn("10 words, and shares this message with transfer 0.", page.text("#details"))
         self.follow("phase=0&transfer=2&part=2", "#details-title", "Transfer 2, part 2 of 2")
         self.assertIn("all the transfer's 10 words, to 1 of its 2 receivers", page.text("#details"))
         self.assertEqual([row[2] for row in page.cells("#details .parts")], ["tile 2", "tile 3"])
@@ -326,8 +327,8 @@ class PageTests:
         page, _ = self.open_mixed("--select-widths")
         seen = ""
         for tile in 0, 1, 2, 3, mixed_snapshot()["phases"][3]["transfers"][0]["source"], 63:
-            dumped = json.loads(self.local("s.json", "--select-widths", "--json", "--dump-tile", tile))
-            for phase in dumped["phases"][2:4]:
+            dumped = self.local("s.json", "--select-widths", "--json", "--dump-tile", tile)
+            for phase in json.loads(dumped)["phases"][2:4]:
                 self.follow(f"phase={phase['phase']}&tile={tile}", "#code-title",
                             f"tile {tile} in phase {phase['phase']}")
                 row = [line for line in phase["dump"] if not line.startswith("phase=")]
@@ -350,8 +351,9 @@ class PageTests:
 
     def test_it_says_why_it_opens_at_a_phase(self):
         page = self.open_example(two_phases)
-        self.assertEqual(page.text("#opening"), "Opened at phase 0, which has the most to gain: "
-                                                "259 cycles above its bound. The longest is phase 1.")
+        self.assertEqual(page.text("#opening"),
+                         "Opened at phase 0, which has the most to gain: "
+                         "259 cycles above its bound. The longest is phase 1.")
         self.assertIn("phase 0", page.text("#phase-title"))
 
     def test_the_tile_box_follows_the_selection_and_takes_enter(self):

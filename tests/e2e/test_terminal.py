@@ -95,7 +95,8 @@ class Table(Case):
         names = list(table(screen))
         self.assertEqual([names[0], names[2]], ["0 (x3) halo", "2 e\u0301?[2J??"])
         self.assertRegex(names[1] + names[3], r"^1 全+\.\.\.3 a very long label .*\.\.\.$")
-        self.assertEqual(len({width(line) for line in screen.splitlines() if "computed" in line}), 1)
+        widths = {width(line) for line in screen.splitlines() if "computed" in line}
+        self.assertEqual(len(widths), 1)
         self.assertIn("counts once in the total", screen)
         self.assertEqual(self.report(name)["phases"][0]["label"], "halo")
 
@@ -121,7 +122,8 @@ class Table(Case):
         self.assertNotIn("\x1b", self.on_terminal("model.json"))
 
     def test_format_chooses(self):
-        self.assertEqual(len(harness.phase_lines(self.on_terminal("model.json", "--format=lines"))), 3)
+        screen = self.on_terminal("model.json", "--format=lines")
+        self.assertEqual(len(harness.phase_lines(screen)), 3)
         for flag in "--format=json", "--json":
             self.assertEqual(len(json.loads(self.on_terminal("model.json", flag))["phases"]), 3)
         self.assertIn("table, lines or json",
@@ -159,7 +161,8 @@ class Pipe(Case):
                              sum(map(int, harness.column(text, key))))
 
     def test_cost_only_claims_no_rows(self):
-        text, report = self.local("model.json", "--cost-only"), self.report("model.json", "--cost-only")
+        text = self.local("model.json", "--cost-only")
+        report = self.report("model.json", "--cost-only")
         self.assertNotRegex(text + json.dumps(report), "invariants|PASS|Fingerprint|rowWords")
         self.assertEqual([{key: str(value) for key, value in phase.items()}
                           for phase in report["phases"]], harness.phase_lines(text))
