@@ -58,7 +58,7 @@ bool phase_has_mismatch(const struct phase_change *phase, enum mismatch mismatch
 {
     if (mismatch == TRANSFERS_DIFFER)
         return change_has_both(&phase->transfers) && change_difference(&phase->transfers) != 0;
-    enum side lacking = mismatch == ONLY_IN_REF ? CMP : REF;
+    enum report_side lacking = mismatch == ONLY_IN_REF ? CMP : REF;
     return phase->changes[QUANTITY_CYCLES].values[lacking] == NO_FIGURE;
 }
 
@@ -71,8 +71,8 @@ static double time_noise(const struct saved_report *report, const struct saved_p
     return single ? NAN : (double)spread / (double)max_i64(figures[SAVED_MEDIAN_TIME], 1);
 }
 
-static void set_side(struct change *changes, enum side side, const struct saved_report *report,
-                     const struct saved_phase *phase)
+static void set_side(struct change *changes, enum report_side side,
+                     const struct saved_report *report, const struct saved_phase *phase)
 {
     changes[QUANTITY_CYCLES].values[side] = phase->figures[SAVED_HORIZON];
     changes[QUANTITY_WORDS].values[side] = phase->figures[SAVED_ROW_WORDS];
@@ -80,7 +80,7 @@ static void set_side(struct change *changes, enum side side, const struct saved_
     changes[QUANTITY_TIME].noise[side] = time_noise(report, phase);
 }
 
-static void add_up(struct comparison *comparison, enum side side)
+static void add_up(struct comparison *comparison, enum report_side side)
 {
     const struct saved_report *report = &comparison->reports[side];
     struct saved_phase sum = {0};
@@ -108,7 +108,7 @@ static void match_phases(struct comparison *comparison)
             return;
         struct phase_change *phase = &comparison->phases[comparison->count++];
         *phase = (struct phase_change){id, {absent, absent, absent}, absent};
-        for (enum side side = REF; side < SIDES; side++) {
+        for (enum report_side side = REF; side < SIDES; side++) {
             if (id_at(&reports[side], next[side]) != id)
                 continue;
             const struct saved_phase *saved = &reports[side].phases[next[side]++];

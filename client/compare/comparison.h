@@ -4,7 +4,7 @@
 
 #include "client/compare/saved_report.h"
 
-enum side { REF, CMP, SIDES };
+enum report_side { REF, CMP, SIDES };
 
 enum quantity {
     QUANTITY_CYCLES,

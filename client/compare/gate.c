@@ -86,7 +86,7 @@ static bool check_judgeable(const struct gate_rule *rule, const struct compariso
                             struct error *error)
 {
     const struct change *total = &comparison->totals[rule->quantity];
-    for (enum side side = REF; side < SIDES; side++) {
+    for (enum report_side side = REF; side < SIDES; side++) {
         const struct saved_report *report = &comparison->reports[side];
         const char *cause = NULL;
         if (total->values[side] == NO_FIGURE)

@@ -19,7 +19,7 @@ static void emit_change(struct emitter *emitter, enum quantity quantity,
 {
     static const char *const values[SIDES] = {"ref", "cmp"};
     static const char *const noises[SIDES] = {"refNoisePercent", "cmpNoisePercent"};
-    for (enum side side = REF; side < SIDES; side++) {
+    for (enum report_side side = REF; side < SIDES; side++) {
         if (change->values[side] == NO_FIGURE)
             continue;
         emit_value(emitter, values[side], quantity, change->values[side]);

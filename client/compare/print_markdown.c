@@ -68,7 +68,7 @@ static void print_gate(const struct gate *gate)
 /* All of a row but its first cell. */
 static void print_cells(enum quantity quantity, const struct change *change, bool with_noise)
 {
-    for (enum side side = REF; side < SIDES; side++) {
+    for (enum report_side side = REF; side < SIDES; side++) {
         printf(" %10s |", value_text(quantity, change->values[side], "").text);
         if (with_noise)
             printf(" %9s |", percent_text(change->noise[side], "").text);

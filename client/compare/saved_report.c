@@ -150,8 +150,9 @@ static bool finish_text(const struct report_parser *parser, struct error *error)
 {
     size_t count = parser->report->count;
     if (count == 0 && parser->has_json)
-        return error_set(error, ERROR_INPUT,
-                         "other text comes before the JSON; a JSON report must be alone in its file");
+        return error_set(
+            error, ERROR_INPUT,
+            "other text comes before the JSON; a JSON report must be alone in its file");
     if (parser->promised_phases == NO_FIGURE || (count == 0 && parser->ended))
         return error_set(error, ERROR_INPUT,
                          "not a report: no line has a phase's horizonCycles. Save what submit "
