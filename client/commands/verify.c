@@ -29,15 +29,14 @@ static void print_phase(const struct phase_figures *figures)
 }
 
 /* `ids` has room for one from each argument. */
-static struct job_options read_flags(struct invocation *call, uint32_t *ids,
-                                     struct scratch_range *scratch)
+static struct job_options read_flags(struct invocation *call, uint32_t *ids)
 {
     struct error error;
     struct job_options options = {.phase_ids = ids};
     for (int id; (id = next_flag(call)) != FLAG_END;) {
         if (id == FLAG_PHASE)
             ids[options.phase_id_count++] = (uint32_t)flag_integer(call, 0, UINT32_MAX);
-        if (id == FLAG_SCRATCH && !scratch_parse(call->value, scratch, &error))
+        if (id == FLAG_SCRATCH && !scratch_parse(call->value, &options.scratch, &error))
             usage_error(call, "%s", error.message);
         options.first_iteration_only |= id == FLAG_FIRST_ITERATION_ONLY;
     }
@@ -54,10 +53,9 @@ static enum exit_status run(struct invocation *call)
         error_no_memory(&error);
         return command_fail(&error);
     }
-    struct scratch_range scratch = {0};
-    struct job_options options = read_flags(call, ids, &scratch);
-    struct job_outcome *outcome = checked_rows_read_with_scratch(
-        call->operands[0], call->operands[1], &options, scratch, 0, &error);
+    struct job_options options = read_flags(call, ids);
+    struct job_outcome *outcome =
+        checked_rows_read(call->operands[0], call->operands[1], &options, 0, &error);
     free(ids);
     if (!outcome)
         return command_fail(&error);

@@ -21,7 +21,6 @@ struct held_table {
 
 struct checker {
     const struct job_options *options;
-    struct scratch_range scratch;
     struct runner runner;
     struct held_table *held; /* sorted by id */
     size_t held_count, held_room;
@@ -124,9 +123,9 @@ static bool take_phase(void *context, uint32_t id, struct phase *phase, struct e
         phase = phase_first_iteration(whole, error);
         phase_release(whole);
     }
-    if (phase && checker->scratch.bytes) {
+    if (phase && checker->options->scratch.bytes) {
         struct phase *plain = phase;
-        phase = phase_with_scratch(plain, checker->scratch, error);
+        phase = phase_with_scratch(plain, checker->options->scratch, error);
         phase_release(plain);
     }
     bool passed = phase && check_phase(checker, id, phase, error);
@@ -148,18 +147,35 @@ static bool check_nothing_left(const struct checker *checker, struct error *erro
     return true;
 }
 
+static bool read_snapshot(struct checker *checker, FILE *file, struct error *error)
+{
+    struct snapshot_options options = {.selected = checker->options->phase_ids,
+                                       .selected_count = checker->options->phase_id_count,
+                                       .sink = take_phase,
+                                       .context = checker};
+    struct snapshot_reader *reader = snapshot_reader_create(&options, error);
+    bool read = reader && snapshot_reader_feed_file(reader, file, error) &&
+                snapshot_reader_finish(reader, error);
+    struct job_outcome *outcome = checker->outcome;
+    if (read)
+        outcome->figures.tile_count = snapshot_reader_tile_count(reader);
+    for (uint32_t i = 0; read && i < outcome->figures.phase_count; i++) {
+        struct phase_figures *figures = &outcome->phases[i].figures;
+        snprintf(figures->label, sizeof figures->label, "%s",
+                 snapshot_reader_label(reader, figures->id));
+    }
+    snapshot_reader_free(reader);
+    return read;
+}
+
 static bool check_files(struct checker *checker, const char *snapshot_path, const char *rows_path,
                         struct error *error)
 {
     FILE *file = open_input(snapshot_path, error);
     if (!file)
         return blame(snapshot_path, error);
-    struct snapshot_options options = {.selected = checker->options->phase_ids,
-                                       .selected_count = checker->options->phase_id_count,
-                                       .sink = take_phase,
-                                       .context = checker};
     bool passed = read_rows(checker, rows_path, error);
-    if (passed && !snapshot_read_file(file, &options, &checker->outcome->figures.tile_count, error))
+    if (passed && !read_snapshot(checker, file, error))
         passed = blame(checker->rows_at_fault ? rows_path : snapshot_path, error);
     close_input(file);
     return passed && (check_nothing_left(checker, error) || blame(rows_path, error));
@@ -169,20 +185,11 @@ struct job_outcome *checked_rows_read(const char *snapshot_path, const char *row
                                       const struct job_options *options, uint32_t workers,
                                       struct error *error)
 {
-    return checked_rows_read_with_scratch(snapshot_path, rows_path, options,
-                                          (struct scratch_range){0}, workers, error);
-}
-
-struct job_outcome *checked_rows_read_with_scratch(const char *snapshot_path, const char *rows_path,
-                                                   const struct job_options *options,
-                                                   struct scratch_range scratch, uint32_t workers,
-                                                   struct error *error)
-{
     struct pool *pool = pool_create(workers, error);
     if (!pool)
         return NULL;
     struct checker checker = {.options = options,
-                              .scratch = scratch,
+
                               .runner = pool_runner(pool, NULL),
                               .outcome = calloc(1, sizeof *checker.outcome)};
     bool passed = checker.outcome ? check_files(&checker, snapshot_path, rows_path, error)

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* As malloc, and never NULL for a size of 0. A large block asks for huge pages. */
+void *block_allocate(size_t size) __attribute__((malloc));
+
 bool array_grow(void *array_pointer, size_t *room, size_t count, size_t item_size);
 
 /* Makes room for `count` items in all. When out of memory it is false, and changes nothing. */

@@ -3,36 +3,24 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "common/base/array.h"
 
 #ifdef __SANITIZE_ADDRESS__
 enum { BLOCK_SIZE = 16, LARGE_SIZE = 1 }; /* a block for each array, so that overruns are seen */
 #else
 enum { BLOCK_SIZE = 64 << 10, LARGE_SIZE = BLOCK_SIZE / 4 };
 #endif
-enum { HUGE_PAGE_SIZE = 2 << 20, CARVING = 16 };
+enum { CARVING = 16 };
 
 struct block {
     struct block *older;
     alignas(CARVING) char bytes[];
 };
 
-/* Faulting in small pages costs more than most passes do, so large blocks ask for huge ones. */
-static struct block *block_create(size_t size)
-{
-    size += sizeof(struct block);
-    if (size < HUGE_PAGE_SIZE)
-        return malloc(size);
-    void *block;
-    if (posix_memalign(&block, HUGE_PAGE_SIZE, size))
-        return NULL;
-    madvise(block, size, MADV_HUGEPAGE);
-    return block;
-}
-
 static char *add_block(struct work *work, struct arena *arena, size_t size)
 {
-    struct block *block = block_create(size);
+    struct block *block = block_allocate(sizeof *block + size);
     if (!block) {
         error_no_memory(work->error);
         work_abandon(work);

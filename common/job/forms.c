@@ -33,10 +33,10 @@ bool forms_make_shapes(struct forms *forms, const struct runner *runner, struct 
 bool forms_hash(const struct forms *forms, struct hash *hash, struct error *error)
 {
     if (!forms->copied)
-        return shape_hash(forms->shape, hash, error);
+        return shape_hash(forms->shape, forms->options, hash, error);
     struct hash both[2];
-    if (!shape_hash(forms->shape, &both[0], error) ||
-        !shape_hash(forms->copied_shape, &both[1], error))
+    if (!shape_hash(forms->shape, forms->options, &both[0], error) ||
+        !shape_hash(forms->copied_shape, forms->options, &both[1], error))
         return false;
     *hash = HASH_OF_PARTS(both);
     return true;

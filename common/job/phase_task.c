@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/job/measure.h"
 #include "common/job/search_time.h"
+#include "common/snapshot/order.h"
 #include "common/snapshot/scratch.h"
 #include "common/snapshot/transform.h"
 
@@ -54,14 +55,14 @@ static bool transform(struct phase_task *task, struct error *error)
         !replace_phase(&task->phase, phase_first_iteration(task->phase, error)))
         return false;
     task->iterations = task->phase->iterations;
-    task->ordered = phase_retain(task->phase);
-    return true;
+    task->ordered = phase_canonical_order(task->phase, NULL, error);
+    return task->ordered != NULL;
 }
 
 static bool estimate_footprint(struct phase_task *task, struct error *error)
 {
     uint64_t start = clock_ns();
-    task->estimate = footprint_estimate(task->ordered, error);
+    task->estimate = footprint_estimate(task->phase, error);
     task->footprint_ns = clock_ns() - start;
     return task->estimate != NULL;
 }

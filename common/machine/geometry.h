@@ -7,7 +7,7 @@
 
 enum {
     MAX_TILES = 1472,
-    MAX_ITEMS = 4148,      /* in one message, and words in one transfer */
+    MAX_ITEMS = 4148,      /* in one message */
     MAX_HORIZON = 1 << 30, /* a longer phase is refused */
     SETTLE_CYCLES = 5,     /* from the end of a write until its element is free */
     MIN_SENDER_CYCLES = 6, /* R8: the shortest row of a tile that sends */

@@ -9,6 +9,8 @@ enum {
     MEMORY_START = 0x4c000,
     MEMORY_WIDE_START = 0x80000, /* elements are 16 KiB below this, and 32 KiB from here up */
     MEMORY_END = 0xe8000,
+    MEMORY_WORDS = MEMORY_END / WORD_BYTES, /* every word address is below this */
+    MAX_TRANSFER_WORDS = (MEMORY_END - MEMORY_START) / WORD_BYTES,
     NARROW_ELEMENTS = 13,
     ELEMENT_COUNT = 26,
 };

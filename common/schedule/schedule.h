@@ -36,10 +36,11 @@ struct plan_figures {
 struct shape;
 struct plan;
 
-/* The shape borrows the phase, which must outlive it. */
+/* The shape borrows the phase, which must outlive it, and come from phase_canonical_order(). */
 struct shape *shape_create(const struct phase *phase, const struct runner *runner,
                            struct error *error);
-bool shape_hash(const struct shape *shape, struct hash *hash, struct error *error);
+bool shape_hash(const struct shape *shape, const struct schedule_options *options,
+                struct hash *hash, struct error *error);
 void shape_free(struct shape *shape); /* accepts NULL */
 
 /* Transfers of which each must wait for the one before (R11). */

@@ -75,13 +75,14 @@ bool phase_builder_append(struct phase_builder *builder, const struct transfer_s
         .first_destination = draft->destination_count,
         .source_count = (uint16_t)spec->source_count,
         .destination_count = (uint16_t)spec->destination_count,
-        .source = (uint16_t)spec->source,
-        .words = spec->words & 0x7fff,
+        .source = spec->source & 0x1fff,
+        .words = spec->words & 0x3ffff,
         .paired = spec->paired,
     };
     for (size_t i = 0; i < spec->source_count; i++)
         draft->source_addresses[draft->source_count++] = spec->source_addresses[i];
     draft->iterations = max_u32(draft->iterations, (uint32_t)spec->source_count);
+    draft->longest = max_u32(draft->longest, spec->words);
     append_destinations(draft, spec->destinations, spec->destination_count);
     return true;
 }
@@ -109,6 +110,7 @@ struct phase *phase_builder_finish(struct phase_builder *builder, struct error *
         .references = 1,
         .tile_count = builder->tile_count,
         .iterations = max_u32(draft->iterations, 1),
+        .longest = draft->longest,
         .transfer_count = draft->transfer_count,
         .source_count = draft->source_count,
         .destination_count = draft->destination_count,

@@ -1,8 +1,13 @@
 #include "common/snapshot/phase.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#define XXH_STATIC_LINKING_ONLY
+#include "common/base/array.h"
 #include "common/base/hash_parts.h"
+
+enum { HASH_BATCH = 512 };
 
 _Static_assert(sizeof(struct transfer) == 16, "transfers are hashed as bytes, so have no padding");
 
@@ -37,25 +42,73 @@ void phase_release(struct phase *phase)
     free(owner);
 }
 
+static struct phase *copy_counts(const struct phase *phase)
+{
+    struct phase *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = (struct phase){
+            .references = 1,
+            .tile_count = phase->tile_count,
+            .iterations = phase->iterations,
+            .longest = phase->longest,
+            .transfer_count = phase->transfer_count,
+            .source_count = phase->source_count,
+            .destination_count = phase->destination_count,
+        };
+    return copy;
+}
+
+struct phase *phase_allocate_like(const struct phase *phase)
+{
+    struct phase *like = copy_counts(phase);
+    if (!like)
+        return NULL;
+    like->transfers = block_allocate(phase->transfer_count * sizeof(struct transfer));
+    like->source_addresses = block_allocate(phase->source_count * sizeof(uint32_t));
+    like->destination_tiles = block_allocate(phase->destination_count * sizeof(uint16_t));
+    like->destination_addresses = block_allocate(phase->destination_count * sizeof(uint32_t));
+    if (like->transfers && like->source_addresses && like->destination_tiles &&
+        like->destination_addresses)
+        return like;
+    phase_release(like);
+    return NULL;
+}
+
 struct phase *phase_view(struct phase *phase)
 {
-    struct phase *view = malloc(sizeof *view);
+    struct phase *view = copy_counts(phase);
     if (!view)
         return NULL;
-    *view = (struct phase){
-        .references = 1,
-        .tile_count = phase->tile_count,
-        .iterations = phase->iterations,
-        .transfer_count = phase->transfer_count,
-        .source_count = phase->source_count,
-        .destination_count = phase->destination_count,
-        .transfers = phase->transfers,
-        .source_addresses = phase->source_addresses,
-        .destination_tiles = phase->destination_tiles,
-        .destination_addresses = phase->destination_addresses,
-        .lender = phase_retain(phase->lender ? phase->lender : phase),
-    };
+    view->known_independent = phase->known_independent;
+    view->transfers = phase->transfers;
+    view->source_addresses = phase->source_addresses;
+    view->destination_tiles = phase->destination_tiles;
+    view->destination_addresses = phase->destination_addresses;
+    view->lender = phase_retain(phase->lender ? phase->lender : phase);
     return view;
+}
+
+/*
+ * Keys are stored, so these bytes are fixed: the last word of a transfer has its source in bits 0
+ * to 12, the top three bits of its length in 13 to 15, the rest in 16 to 30, and its width in 31.
+ */
+static struct hash hash_transfers(const struct phase *phase)
+{
+    uint32_t batch[HASH_BATCH][4];
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_128bits_reset(&state);
+    for (uint32_t first = 0; first < phase->transfer_count; first += HASH_BATCH) {
+        uint32_t count = min_u32(phase->transfer_count - first, HASH_BATCH);
+        memcpy(batch, &phase->transfers[first], count * sizeof batch[0]);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t word = batch[i][3];
+            batch[i][3] = (word & 0x80001fff) | (word << 3 & 0x7fff0000) | (word >> 15 & 0xe000);
+        }
+        XXH3_128bits_update(&state, batch, count * sizeof batch[0]);
+    }
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
+    return (struct hash){hash.low64, hash.high64};
 }
 
 static size_t scratch_size(const struct phase *phase)
@@ -67,7 +120,7 @@ struct hash phase_hash(const struct phase *phase)
 {
     const struct hash parts[] = {
         {phase->tile_count, 0},
-        hash_part(phase->transfers, phase->transfer_count * sizeof(struct transfer)),
+        hash_transfers(phase),
         hash_part(phase->source_addresses, phase->source_count * sizeof(uint32_t)),
         hash_part(phase->destination_tiles, phase->destination_count * sizeof(uint16_t)),
         hash_part(phase->destination_addresses, phase->destination_count * sizeof(uint32_t)),

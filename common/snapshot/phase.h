@@ -1,5 +1,5 @@
 /*
- * One exchange phase, in canonical form: the problem that the scheduler solves.
+ * One exchange phase: the problem that the scheduler solves.
  *
  * A phase is valid by construction and never changes once built, so threads share it freely. It
  * holds no id, since equal phases are one problem whatever they are called.
@@ -21,9 +21,9 @@ struct transfer {
     uint32_t first_destination; /* into destination_tiles and destination_addresses */
     uint16_t source_count;      /* later iterations keep the last address */
     uint16_t destination_count;
-    uint16_t source;     /* a logical tile */
-    uint16_t words : 15; /* of 4 bytes, at either width */
-    uint16_t paired : 1; /* Paired64 */
+    uint32_t source : 13; /* a logical tile */
+    uint32_t words : 18;  /* of 4 bytes, at either width */
+    uint32_t paired : 1;  /* Paired64 */
 };
 
 /* Memory that rows may overwrite (scratch.h). A tile that has none has a range of zeros. */
@@ -34,7 +34,9 @@ struct scratch_range {
 struct phase {
     atomic_uint references;
     uint32_t tile_count;
-    uint32_t iterations; /* the largest source_count, and at least 1 */
+    uint32_t iterations;    /* the largest source_count, and at least 1 */
+    uint32_t longest;       /* the most words in a transfer */
+    bool known_independent; /* spares phase_is_independent its work; false says nothing */
     uint32_t transfer_count, source_count, destination_count;
     struct transfer *transfers; /* in list order; so are the three arrays below */
     uint32_t *source_addresses;
@@ -66,6 +68,10 @@ static inline uint32_t phase_source_address(const struct phase *phase,
 
 struct phase *phase_retain(struct phase *phase);
 void phase_release(struct phase *phase); /* accepts NULL */
+
+/* With the same counts and no scratch, for the caller to fill the arrays. NULL when out of memory.
+ */
+struct phase *phase_allocate_like(const struct phase *phase);
 
 /* A phase that borrows this one's transfers, and has no scratch yet. NULL when out of memory. */
 struct phase *phase_view(struct phase *phase);

@@ -46,9 +46,9 @@ static inline bool check_address(const char *role, uint32_t address,
 
 static bool check_counts(const struct transfer_spec *spec, struct error *error)
 {
-    if (spec->words < 1 || spec->words > MAX_ITEMS)
+    if (spec->words < 1 || spec->words > MAX_TRANSFER_WORDS)
         return error_set(error, ERROR_INPUT, "words %u is out of range (1 to %d)", spec->words,
-                         MAX_ITEMS);
+                         MAX_TRANSFER_WORDS);
     if (spec->source_count == 0)
         return error_set(error, ERROR_INPUT, "source_addresses is empty");
     if (spec->source_count > MAX_ITERATIONS)

@@ -10,8 +10,8 @@
 
 #include <stdlib.h>
 
+#include "common/base/sort.h"
 #include "common/verify/location.h"
-#include "common/verify/sort.h"
 
 #define MOVING 0x80000000U
 

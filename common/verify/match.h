@@ -9,6 +9,8 @@
 #include "common/snapshot/phase.h"
 #include "common/verify/timeline.h"
 
+enum { MAX_MATCH_WORDS = (1 << 14) - 1 }; /* in a transfer */
+
 /* The phase's writes, by tile. */
 struct match {
     const struct phase *phase;

@@ -7,10 +7,10 @@
 
 #include <stdlib.h>
 
+#include "common/base/sort.h"
 #include "common/verify/fault.h"
 #include "common/verify/image.h"
 #include "common/verify/location.h"
-#include "common/verify/sort.h"
 #include "common/verify/spread.h"
 
 enum { POLL_STEPS = 4096, PREFETCH_STEPS = 8 };

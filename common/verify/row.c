@@ -13,9 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/sort.h"
 #include "common/base/util.h"
 #include "common/verify/fault.h"
-#include "common/verify/sort.h"
 
 enum { ITEM_MASK = 0x3ffff << 3, SENDS_PER_SLOT = 2 };
 

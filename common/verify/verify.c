@@ -91,7 +91,8 @@ static bool check_listeners(void *context, uint32_t first, uint32_t end, struct 
 static bool check_timeline(const struct phase *phase, struct timeline *timeline,
                            const struct runner *runner, struct error *error)
 {
-    struct verifier verifier = {.timeline = timeline};
+    struct verifier verifier = {.timeline = timeline,
+                                .needs_replay = phase->longest > MAX_MATCH_WORDS};
     bool linked = match_init(&verifier.match, phase, timeline)
                       ? spread_tiles(timeline->table, runner, link_and_match, &verifier, error)
                       : error_no_memory(error);

@@ -25,7 +25,7 @@ static struct plan *search(const struct phase *phase, struct schedule_options op
                            const struct runner *runner, struct hash *name)
 {
     struct shape *shape = shape_create(phase, &one_thread, &error);
-    ck_assert_msg(shape && shape_hash(shape, name, &error), "%s", error.message);
+    ck_assert_msg(shape && shape_hash(shape, &options, name, &error), "%s", error.message);
     struct plan *plan = plan_search(shape, &options, runner, &error);
     shape_free(shape);
     return plan;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/base/random.h"
+#include "common/base/sort.h"
 #include "common/verify/image.h"
 #include "common/verify/location.h"
-#include "common/verify/sort.h"
 #include "tests/support/suite.h"
 
 enum { TILES = 2, WORDS = 3000, FIRST_ADDRESS = 0x50800 };

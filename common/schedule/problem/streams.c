@@ -160,7 +160,7 @@ static struct piece *sort_pieces(struct work *work, const struct grouping *group
         next[bunch.group] += bunch.count;
         for (uint32_t i = bunch.first; i < bunch.first + bunch.count; i++)
             *piece++ = (struct piece){i, phase->transfers[i].first_destination, 0,
-                                      phase->transfers[i].words};
+                                      (uint16_t)phase->transfers[i].words};
     }
     return pieces;
 }

@@ -1,13 +1,14 @@
 /*
  * R11: which transfers must keep their list order.
  *
- * Real phases have no dependencies, so a bitmap of each tile's written words rules them out
+ * Few tiles have dependencies, so a bitmap of each one's written words rules them out
  * first. Where accesses do overlap, each paints its range in list order and follows the transfers
  * whose paint it covers. That orders two reads of the same written words as well, which costs
  * little, since they share a port anyway, and keeps the edges linear in number.
  */
 #include <string.h>
 
+#include "common/base/bits.h"
 #include "common/base/util.h"
 #include "common/machine/geometry.h"
 #include "common/schedule/shape/shape.h"
@@ -26,24 +27,9 @@ struct finder {
     LIST(struct edge) edges;
 };
 
-/* Whether any word from start up to end was written. If `fill` is all ones, they now are. */
-static inline bool touch(uint64_t *bits, uint32_t start, uint32_t end, uint64_t fill)
-{
-    uint64_t mask = UINT64_MAX << start % 64, found = 0;
-    uint32_t i = start / 64;
-    for (; i < end / 64; i++, mask = UINT64_MAX) {
-        found |= bits[i] & mask;
-        bits[i] |= mask & fill;
-    }
-    mask &= ~(UINT64_MAX << end % 64);
-    found |= bits[i] & mask;
-    bits[i] |= mask & fill;
-    return found;
-}
-
 static bool is_written(const struct finder *finder, struct access access)
 {
-    return touch(finder->written, access_start(access), access_end(access), 0);
+    return bits_touch(finder->written, access_start(access), access_end(access), 0);
 }
 
 /* Marks the writes, and says whether any two overlap. */
@@ -53,7 +39,7 @@ static bool mark_writes(struct finder *finder, struct access_range writes, uint3
     bool overlap = false;
     while (writes.next != writes.end) {
         struct stretch stretch = take_stretch(&writes);
-        overlap |= touch(finder->written, stretch.start, stretch.end, UINT64_MAX);
+        overlap |= bits_touch(finder->written, stretch.start, stretch.end, UINT64_MAX);
         *low = min_u32(*low, stretch.start);
         *high = max_u32(*high, stretch.end);
     }
@@ -160,11 +146,12 @@ static void keep_edges(struct work *work, struct shape *shape, const struct edge
         shape->followers[next[edges[i].leader]++] = edges[i].follower;
 }
 
-void find_dependencies(struct work *work, struct shape *shape, const struct accesses *reads)
+void find_dependencies(struct work *work, struct shape *shape, const struct accesses *all_writes,
+                       const struct accesses *reads)
 {
     struct finder finder = {.work = work, .written = ZEROED(work, uint64_t, BITMAP_SIZE)};
     for (uint32_t tile = 0; tile < shape->phase->tile_count; tile++) {
-        struct access_range writes = outside_scratch(work, tile_accesses(&shape->writes, tile),
+        struct access_range writes = outside_scratch(work, tile_accesses(all_writes, tile),
                                                      phase_scratch(shape->phase, tile));
         if (writes.next != writes.end)
             search_tile(&finder, writes, tile_accesses(reads, tile));

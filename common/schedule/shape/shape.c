@@ -1,8 +1,10 @@
-/* The first pass: sorts a phase's accesses by tile, and finds where they get in each other's way.
- */
+/* The first pass: finds where a phase's accesses get in each other's way. */
 #include "common/schedule/shape/shape.h"
 
 #include <stdlib.h>
+
+#include "common/machine/geometry.h"
+#include "common/snapshot/overlap.h"
 
 static struct access make_access(uint32_t address, uint32_t words, uint32_t transfer)
 {
@@ -14,33 +16,18 @@ static uint32_t *copy_starts(struct work *work, const uint32_t *starts, uint32_t
     return work_copy(work, &work->scratch, starts, tile_count * sizeof *starts);
 }
 
-static void gather_writes(struct work *work, struct shape *shape)
+struct accesses gather_writes(struct work *work, const struct shape *shape)
 {
     const struct phase *phase = shape->phase;
-    uint32_t *starts = KEEP_ZEROED(work, uint32_t, phase->tile_count + 1);
-    for (uint32_t d = 0; d < phase->destination_count; d++)
-        starts[phase->destination_tiles[d]]++;
-    counts_to_starts(starts, phase->tile_count);
-
-    struct access *items = KEEP(work, struct access, phase->destination_count);
-    uint32_t *next = copy_starts(work, starts, phase->tile_count);
+    struct access *items = NEW(work, struct access, phase->destination_count);
+    uint32_t *next = copy_starts(work, shape->writes.starts, phase->tile_count);
     for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
         uint32_t words = phase->transfers[i].words;
         for (uint32_t end = d + phase->transfers[i].destination_count; d < end; d++)
             items[next[phase->destination_tiles[d]]++] =
                 make_access(phase->destination_addresses[d], words, i);
     }
-    shape->writes = (struct accesses){starts, items};
-}
-
-static uint32_t elements_written(struct access_range writes)
-{
-    uint32_t elements = 0;
-    while (writes.next != writes.end) {
-        struct stretch stretch = take_stretch(&writes);
-        elements |= memory_elements(stretch.start * WORD_BYTES, stretch.end - stretch.start);
-    }
-    return elements;
+    return (struct accesses){shape->writes.starts, items};
 }
 
 static inline uint32_t elements_read(const struct phase *phase, const struct transfer *transfer)
@@ -52,15 +39,25 @@ static inline uint32_t elements_read(const struct phase *phase, const struct tra
     return elements;
 }
 
+/* Also counts each tile's writes. */
 static bool find_contested(struct work *work, struct shape *shape)
 {
     const struct phase *phase = shape->phase;
-    uint32_t *read = shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count), any = 0;
-    for (uint32_t i = 0; i < phase->transfer_count; i++)
-        read[phase->transfers[i].source] |= elements_read(phase, &phase->transfers[i]);
+    uint32_t *counts = shape->writes.starts = KEEP_ZEROED(work, uint32_t, phase->tile_count + 1);
+    uint32_t *read = shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count);
+    uint32_t *written = ZEROED(work, uint32_t, phase->tile_count), any = 0;
+    for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
+        const struct transfer transfer = phase->transfers[i];
+        read[transfer.source] |= elements_read(phase, &transfer);
+        for (uint32_t end = d + transfer.destination_count; d < end; d++) {
+            uint32_t tile = phase->destination_tiles[d];
+            counts[tile]++;
+            written[tile] |= memory_elements(phase->destination_addresses[d], transfer.words);
+        }
+    }
+    counts_to_starts(counts, phase->tile_count);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
-        if (read[tile])
-            any |= shape->contested[tile] &= elements_written(tile_accesses(&shape->writes, tile));
+        any |= shape->contested[tile] &= written[tile];
     return any;
 }
 
@@ -103,19 +100,26 @@ static void build_shape(struct work *work, void *argument, size_t index)
 {
     (void)index;
     struct shape *shape = argument;
-    struct accesses reads = {.starts = ZEROED(work, uint32_t, shape->phase->tile_count + 1)};
-    gather_writes(work, shape);
-    work_poll(work);
-    if (find_contested(work, shape)) {
+    bool contested = find_contested(work, shape);
+    if (contested)
         mark_contested_accesses(work, shape);
+    if (phase_is_independent(work, shape->phase))
+        return;
+    struct accesses reads = {.starts = ZEROED(work, uint32_t, shape->phase->tile_count + 1)};
+    if (contested)
         gather_contested_reads(work, shape, &reads);
-    }
-    find_dependencies(work, shape, &reads);
+    struct accesses writes = gather_writes(work, shape);
+    find_dependencies(work, shape, &writes, &reads);
 }
 
 struct shape *shape_create(const struct phase *phase, const struct runner *runner,
                            struct error *error)
 {
+    if (phase->longest > MAX_ITEMS) {
+        error_set(error, ERROR_INTERNAL, "a transfer of %u words was not cut into messages",
+                  phase->longest);
+        return NULL;
+    }
     struct shape *shape = calloc(1, sizeof *shape);
     if (!shape) {
         error_no_memory(error);

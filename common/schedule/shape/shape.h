@@ -1,7 +1,7 @@
 /*
  * What the search may know of a phase. Beyond this and the lists of tiles and lengths, it may only
- * ask whether one write starts where another stopped, and whether an address is 8-byte aligned.
- * shape_hash covers exactly that much.
+ * ask whether one write starts where another stopped, and, with select_widths, whether the
+ * addresses of a transfer to a whole pair are 8-byte aligned. shape_hash covers exactly that much.
  */
 #ifndef XSCHED_SCHEDULE_SHAPE_SHAPE_H
 #define XSCHED_SCHEDULE_SHAPE_SHAPE_H
@@ -10,7 +10,7 @@
 #include "common/machine/memory.h"
 #include "common/schedule/schedule.h"
 
-enum { MEMORY_WORDS = MEMORY_END / WORD_BYTES, SPAN_WORD_BITS = 13 };
+enum { SPAN_WORD_BITS = 13 };
 
 /* One transfer's read or write of one tile's memory. */
 struct access {
@@ -27,7 +27,9 @@ struct accesses {
 struct shape {
     struct arena arena;
     const struct phase *phase;
-    struct accesses writes;
+    struct {
+        uint32_t *starts; /* by tile, and one more: how many writes go to the tiles before it */
+    } writes;
 
     /* R7. By tile, the elements that are both read and written. Only these appear below. */
     uint32_t *contested;
@@ -85,7 +87,11 @@ static inline bool transfer_is_patched(const struct phase *phase, const struct t
     return false;
 }
 
+/* In scratch memory of the work. */
+struct accesses gather_writes(struct work *work, const struct shape *shape);
+
 /* `reads` need only hold those that touch a contested element. */
-void find_dependencies(struct work *work, struct shape *shape, const struct accesses *reads);
+void find_dependencies(struct work *work, struct shape *shape, const struct accesses *all_writes,
+                       const struct accesses *reads);
 
 #endif

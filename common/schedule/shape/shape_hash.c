@@ -31,26 +31,48 @@ static inline void feed(struct digest *digest, uint32_t number)
 
 static void feed_transfers(struct digest *digest, const struct phase *phase)
 {
-    for (const struct transfer *t = phase->transfers; t < phase->transfers + phase->transfer_count;
-         t++) {
-        uint32_t alignments = 0; /* a bit for each that occurs */
-        for (uint32_t i = 0; i < t->source_count; i++)
-            alignments |= 1U << phase_source_address(phase, t, i) / WORD_BYTES % 2;
+    for (uint32_t i = 0; i < phase->transfer_count; i++) {
+        const struct transfer *t = &phase->transfers[i];
         feed(digest, (uint32_t)t->source << 16 | t->destination_count);
-        feed(digest, (uint32_t)t->words << 4 | (uint32_t)t->paired << 3 |
-                         (uint32_t)transfer_is_patched(phase, t) << 2 | alignments);
+        feed(digest,
+             (uint32_t)t->words << 2 | (uint32_t)t->paired << 1 | transfer_is_patched(phase, t));
+    }
+}
+
+/* R9. With scratch, any receiver may be given its partner. */
+static bool can_be_paired(const struct phase *phase, const struct transfer *transfer)
+{
+    const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+    bool has_pair = phase->scratch != NULL;
+    for (uint32_t i = 1; i < transfer->destination_count && !has_pair; i++)
+        has_pair = tiles[i] == tile_partner(tiles[i - 1]);
+    return has_pair && transfer->words > 1 && tile_partner(transfer->source) < phase->tile_count;
+}
+
+static void feed_alignments(struct digest *digest, const struct phase *phase)
+{
+    for (uint32_t i = 0; i < phase->transfer_count; i++) {
+        const struct transfer *t = &phase->transfers[i];
+        if (!can_be_paired(phase, t))
+            continue;
+        uint32_t alignments = 0; /* a bit for each that occurs */
+        for (uint32_t k = 0; k < t->source_count; k++)
+            alignments |= 1U << phase_source_address(phase, t, k) / WORD_BYTES % 2;
+        feed(digest, alignments);
+        for (uint32_t k = 0; k < t->destination_count; k++)
+            feed(digest, phase->destination_addresses[t->first_destination + k] / WORD_BYTES % 2);
     }
 }
 
 /* By word address: the number of the last write's end or start that lay there. */
-static void feed_writes(struct digest *digest, const struct shape *shape, uint32_t *seen)
+static void feed_writes(struct digest *digest, const struct shape *shape,
+                        const struct accesses *writes, uint32_t *seen)
 {
-    const struct accesses *writes = &shape->writes;
     for (uint32_t tile = 0; tile < shape->phase->tile_count; tile++) {
         uint32_t first = 2 * writes->starts[tile];
         for (uint32_t w = writes->starts[tile]; w < writes->starts[tile + 1]; w++) {
             uint32_t start = access_start(writes->items[w]), end = access_end(writes->items[w]);
-            feed(digest, (seen[start] > first ? seen[start] : 0) << 1 | start % 2);
+            feed(digest, seen[start] > first ? seen[start] : 0);
             feed(digest, seen[end] > first ? seen[end] : 0);
             seen[start] = 2 * w + 1;
             seen[end] = 2 * w + 2;
@@ -85,6 +107,7 @@ static void feed_elements(struct digest *digest, const struct shape *shape,
 
 struct naming {
     const struct shape *shape;
+    bool may_pair;
     struct hash *hash;
 };
 
@@ -98,7 +121,10 @@ static void name_shape(struct work *work, void *argument, size_t index)
     feed(&digest, phase->transfer_count);
     feed(&digest, (shape->read_elements != NULL) + 2U * (shape->dependent != NULL));
     feed_transfers(&digest, phase);
-    feed_writes(&digest, shape, ZEROED(work, uint32_t, MEMORY_WORDS + 1));
+    if (((struct naming *)argument)->may_pair)
+        feed_alignments(&digest, phase);
+    struct accesses writes = gather_writes(work, shape);
+    feed_writes(&digest, shape, &writes, ZEROED(work, uint32_t, MEMORY_WORDS + 1));
     if (shape->read_elements)
         feed_elements(&digest, shape, ZEROED(work, struct element_labels, phase->tile_count));
     flush(&digest);
@@ -114,7 +140,9 @@ static void name_shape(struct work *work, void *argument, size_t index)
     *((struct naming *)argument)->hash = HASH_OF_PARTS(parts);
 }
 
-bool shape_hash(const struct shape *shape, struct hash *hash, struct error *error)
+bool shape_hash(const struct shape *shape, const struct schedule_options *options,
+                struct hash *hash, struct error *error)
 {
-    return work_run(&(struct runner){0}, name_shape, &(struct naming){shape, hash}, NULL, error);
+    return work_run(&(struct runner){0}, name_shape,
+                    &(struct naming){shape, options->select_widths, hash}, NULL, error);
 }

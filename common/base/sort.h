@@ -1,5 +1,5 @@
-#ifndef XSCHED_VERIFY_SORT_H
-#define XSCHED_VERIFY_SORT_H
+#ifndef XSCHED_BASE_SORT_H
+#define XSCHED_BASE_SORT_H
 
 #include <stddef.h>
 #include <stdint.h>

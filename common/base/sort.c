@@ -1,4 +1,4 @@
-#include "common/verify/sort.h"
+#include "common/base/sort.h"
 
 #include <string.h>
 
