@@ -3,6 +3,7 @@
 
 #include "common/inspect/activities.h"
 #include "common/machine/memory.h"
+#include "common/snapshot/order.h"
 
 static void count(struct bottleneck *load, const struct activity *activity)
 {
@@ -74,7 +75,7 @@ static struct bottleneck busiest_on_a_tile(const struct activities *activities)
 
 static bool weigh_chain(struct phase *listed, struct bottleneck *busiest, struct error *error)
 {
-    struct phase *phase = phase_retain(listed);
+    struct phase *phase = phase_canonical_order(listed, NULL, error);
     struct shape *shape = phase ? shape_create(phase, &(struct runner){0}, error) : NULL;
     struct dependency_chain chain = {0};
     bool ok = shape && shape_longest_chain(shape, &chain, error);

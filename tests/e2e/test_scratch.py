@@ -11,7 +11,7 @@ class Scratch(TestCase):
                 "unicast": [transfer(0, [4], 2000)],
                 "the partner is the sender": [transfer(0, [1, 2, 3], 2000)],
                 "odd words and addresses": [transfer(0, [4], 2001, 0x80004, 0x50004)],
-                "longer than scratch": [transfer(0, [4], 4148), transfer(2, [4], 4147, 0x90000)],
+                "longer than scratch": [transfer(0, [4], 4148), transfer(2, [4], 9000, 0x90000)],
                 "a Repeat": [{**transfer(0, [4], 4148), "source_addresses": [0x50000, 0x60000]}],
         }.items():
             with self.subTest(name):
