@@ -18,6 +18,11 @@ from pathlib import Path
 from typing import Any
 
 WORKLOADS = ["mlp", "mlp --repeat 6", "mlp --tiles 256", "vit", "vit --transfers 60000", "random"]
+COLLECTIVES = [
+    "all-gather --group 4", "all-gather --group 32", "all-gather --group 32 --in-place",
+    "all-gather --group 736 --words 24 --in-place", "all-to-all", "all-to-all --words 8",
+    "all-to-all --in-place", "broadcast", "gather --group 1472 --words 1", "scatter", "halo",
+    "halo --in-place", "rows-and-columns", "experts"]
 SCALES = {"vit": 600_000, "mlp": 600_000, "hot-sender": 600_000, "hot-receiver": 600_000,
           "chain": 600_000, "tiny-phases": 8_000}
 STAGES = ["read", "schedule", "encode", "verify"]
@@ -78,7 +83,7 @@ def print_row(name: str, *cells: object) -> None:
 
 def print_head(name: str, *titles: str) -> None:
     print_row(name, *titles)
-    print_row("-" * 22, *["-" * 10 + ":"] * len(titles))
+    print_row("-" * max(22, len(name)), *["-" * 10 + ":"] * len(titles))
 
 
 def total(report: Any, key: str) -> int:
@@ -98,6 +103,16 @@ def workloads(bench: Bench) -> None:
                     [*bench.stage_times(snapshot), run.cpu_ms, run.peak_mib]])
     print()
     against_python(bench, bench.generate("vit"))
+
+
+def collectives(bench: Bench) -> None:
+    print_head(f"{'collective':44}", "horizon", "bound", "ratio", "largest row", "CPU ms")
+    for collective in COLLECTIVES:
+        [run] = bench.best(bench.submit(bench.generate(collective)))
+        [phase] = json.loads(run.output)["phases"]
+        horizon, bound = phase["horizonCycles"], phase["lowerBoundCycles"]
+        print_row(f"{collective:44}", horizon, bound, f"{horizon / bound:.3f}",
+                  phase["maximumRowWords"], f"{run.cpu_ms:.0f}")
 
 
 def against_python(bench: Bench, snapshot: str) -> None:
@@ -126,7 +141,7 @@ def scale(bench: Bench, names: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("table", choices=["workloads", "scale", "python"])
+    parser.add_argument("table", choices=["workloads", "collectives", "scale", "python"])
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", action="append", choices=SCALES, help="a row of `scale`")
@@ -136,6 +151,8 @@ def main() -> None:
         bench = Bench(arguments.build, Path(folder), arguments.runs, options)
         if arguments.table == "workloads":
             workloads(bench)
+        elif arguments.table == "collectives":
+            collectives(bench)
         elif arguments.table == "scale":
             scale(bench, arguments.only or list(SCALES))
         else:

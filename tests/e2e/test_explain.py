@@ -87,8 +87,8 @@ class Explain(TestCase):
         self.assertLessEqual(max(map(len, lines)), 80)
         self.assertIn("phase 1 (ring?[2J", "\n".join(lines))
         for advice in self.explain(path)["advice"]:
-            self.assertTrue(any(line.endswith(advice["change"]) and f"{advice['gainCycles']:,}" in line
-                                for line in lines), advice)
+            [line] = [line for line in lines if line.endswith("  " + advice["change"])]
+            self.assertIn(f"{advice['gainCycles']:,}", line)
 
     def test_nothing_to_explain(self):
         for content in program(2), program(2, []):

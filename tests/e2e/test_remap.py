@@ -68,7 +68,8 @@ class Remap(TestCase):
             with self.subTest(seed=seed):
                 self.assertEqual([mapped["tile_map"][tile] for tile in pins], pins)
                 self.assertLessEqual(figures["cyclesAfter"], figures["cyclesBefore"])
-                self.assertEqual(figures["cyclesAfter"], total_cycles(self, "mapped.json", *options))
+                self.assertEqual(figures["cyclesAfter"],
+                                 total_cycles(self, "mapped.json", *options))
                 self.assertEqual(undo(mapped), content)
             moved += figures["movedTiles"] > 0
         self.assertGreater(moved, 6)
