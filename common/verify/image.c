@@ -1,196 +1,195 @@
 /*
  * Memory is cut into pages, each a sorted array of runs, so that an edit moves a bounded number of
- * them. Equal neighbours are always merged: equal pages then have equal arrays.
+ * them. A read of several runs joins them and writes the result back in their place, which changes
+ * no word, and makes the next read of that range as cheap as any.
  */
 #include "common/verify/image.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/util.h"
 #include "common/verify/location.h"
 
-enum { PAGE_WORDS = 1024, TILE_PAGES = (1 << WORD_ADDRESS_BITS) / PAGE_WORDS };
-
-/* From `start` until the next run, the word at position x holds the value of x + shift. */
-struct image_run {
-    uint32_t start, shift;
-};
+enum { PAGE_WORDS = 2048, TILE_PAGES = (1 << WORD_ADDRESS_BITS) / PAGE_WORDS };
 
 /* Positions are locations. The first run starts with the page. */
 struct image_page {
     uint32_t count, capacity;
-    struct image_run runs[];
-};
-
-/* Positions count from the start of the range. */
-struct contents {
-    uint32_t count, words;
-    struct image_run runs[];
+    struct value_run runs[];
 };
 
 struct image {
+    struct work *work;
+    struct values *values;
     uint32_t tile_count;
-    struct image_page **tiles[]; /* a missing tile or page has never been written */
+    struct image_page ***tiles; /* a missing tile or page has never been written */
 };
 
-struct image *image_create(uint32_t tile_count)
+struct image *image_create(struct work *work, struct values *values, uint32_t tile_count)
 {
-    struct image *image = calloc(1, sizeof *image + tile_count * sizeof(struct image_page **));
-    if (image)
-        image->tile_count = tile_count;
+    struct image *image = NEW(work, struct image, 1);
+    *image =
+        (struct image){work, values, tile_count, ZEROED(work, struct image_page **, tile_count)};
     return image;
 }
 
-void image_free(struct image *image)
+static uint32_t page_start(uint32_t location)
 {
-    for (uint32_t tile = 0; image && tile < image->tile_count; tile++) {
-        for (uint32_t i = 0; image->tiles[tile] && i < TILE_PAGES; i++)
-            if (image->tiles[tile][i])
-                free(image->tiles[tile][i]);
-        free(image->tiles[tile]);
+    return location - location % PAGE_WORDS;
+}
+
+/* A walk over a tile's runs. */
+struct image_cursor {
+    struct image_page *const *pages;
+    const struct image_page *page;
+    uint32_t index;
+    struct value_run run;
+    uint32_t end; /* of the run */
+};
+
+static void load_run(struct image_cursor *cursor, uint32_t location)
+{
+    const struct image_page *page = cursor->page;
+    cursor->run = page ? page->runs[cursor->index] : (struct value_run){0};
+    bool last = !page || cursor->index + 1 == page->count;
+    cursor->end = last ? page_start(location) + PAGE_WORDS : page->runs[cursor->index + 1].start;
+}
+
+static void enter_page(struct image_cursor *cursor, uint32_t location)
+{
+    cursor->page = cursor->pages ? cursor->pages[location / PAGE_WORDS % TILE_PAGES] : NULL;
+    cursor->index = cursor->page ? run_find(cursor->page->runs, cursor->page->count, location) : 0;
+    load_run(cursor, location);
+}
+
+static struct image_cursor cursor_at(const struct image *image, uint32_t location)
+{
+    struct image_cursor cursor = {.pages = image->tiles[location_tile(location)]};
+    enter_page(&cursor, location);
+    return cursor;
+}
+
+static void next_run(struct image_cursor *cursor)
+{
+    if (cursor->end % PAGE_WORDS == 0) {
+        enter_page(cursor, cursor->end);
+        return;
     }
-    free(image);
+    cursor->index++;
+    load_run(cursor, cursor->end);
 }
 
-static uint32_t page_end(uint32_t location)
+static bool continues(struct value_run a, struct value_run b)
 {
-    return location - location % PAGE_WORDS + PAGE_WORDS;
+    return a.node == b.node && a.shift == b.shift;
 }
 
-static const struct image_page *find_page(const struct image *image, uint32_t location)
+struct value image_read(struct image *image, uint32_t location, uint32_t words)
 {
-    struct image_page **pages = image->tiles[location_tile(location)];
-    return pages ? pages[location / PAGE_WORDS % TILE_PAGES] : NULL;
-}
-
-/* The run that holds `position`. */
-static uint32_t find_run(const struct image_run *runs, uint32_t count, uint32_t position)
-{
-    uint32_t low = 0;
-    for (; count > 1; count -= count / 2)
-        low += runs[low + count / 2].start <= position ? count / 2 : 0;
-    return low;
-}
-
-uint32_t image_origin(const struct image *image, uint32_t location)
-{
-    const struct image_page *page = find_page(image, location);
-    return location + (page ? page->runs[find_run(page->runs, page->count, location)].shift : 0);
-}
-
-static void append_run(struct image_run *runs, uint32_t *count, uint32_t start, uint32_t shift)
-{
-    if (!*count || runs[*count - 1].shift != shift)
-        runs[(*count)++] = (struct image_run){start, shift};
-}
-
-struct contents *image_read(const struct image *image, uint32_t location, uint32_t words)
-{
-    uint32_t end = location + words, room = 0;
-    for (uint32_t at = location; at < end; at = page_end(at)) {
-        const struct image_page *page = find_page(image, at);
-        room += page ? page->count : 1;
+    struct image_cursor cursor = cursor_at(image, location);
+    struct value_run first = cursor.run;
+    bool several = false;
+    values_add_part(image->values, 0, run_value(first, location));
+    while (cursor.end < location + words) {
+        uint32_t at = cursor.end;
+        next_run(&cursor);
+        several |= !continues(first, cursor.run);
+        values_add_part(image->values, at - location, run_value(cursor.run, at));
     }
-    struct contents *contents =
-        malloc(sizeof *contents + min_u32(room, words) * sizeof(struct image_run));
-    if (!contents)
-        return NULL;
-    *contents = (struct contents){.words = words};
-    for (uint32_t at = location; at < end; at = page_end(at)) {
-        const struct image_page *page = find_page(image, at);
-        if (!page) {
-            append_run(contents->runs, &contents->count, at - location, location);
-            continue;
-        }
-        for (uint32_t i = find_run(page->runs, page->count, at);
-             i < page->count && page->runs[i].start < end; i++)
-            append_run(contents->runs, &contents->count,
-                       max_u32(page->runs[i].start, at) - location, page->runs[i].shift + location);
-    }
-    return contents;
+    struct value value = values_join(image->values, words);
+    if (several)
+        image_write(image, location, words, value);
+    return value;
 }
 
-/* The page of `location`, with room for `extra` more runs. */
-static struct image_page *open_page(struct image *image, uint32_t location, uint32_t extra)
+/* The page of `location`, with room for two more runs. */
+static struct image_page *open_page(struct image *image, uint32_t location)
 {
+    struct work *work = image->work;
     struct image_page ***pages = &image->tiles[location_tile(location)];
-    if (!*pages && !(*pages = calloc(TILE_PAGES, sizeof(struct image_page *))))
-        return NULL;
+    if (!*pages)
+        *pages = ZEROED(work, struct image_page *, TILE_PAGES);
     struct image_page **slot = &(*pages)[location / PAGE_WORDS % TILE_PAGES];
-    uint32_t count = *slot ? (*slot)->count : 1;
-    if (*slot && count + extra <= (*slot)->capacity)
+    uint32_t count = *slot ? (*slot)->count : 1, capacity = 2 * count + 2;
+    if (*slot && count + 2 <= (*slot)->capacity)
         return *slot;
-    uint32_t capacity = 2 * count + extra;
-    struct image_page *page = calloc(1, sizeof *page + capacity * sizeof(struct image_run));
-    if (!page)
-        return NULL;
-    const struct image_run untouched = {page_end(location) - PAGE_WORDS, 0};
-    memcpy(page->runs, *slot ? (*slot)->runs : &untouched, count * sizeof(struct image_run));
-    free(*slot);
+    struct image_page *page =
+        work_allocate(work, &work->scratch, 1, sizeof *page + capacity * sizeof page->runs[0]);
+    const struct value_run untouched = {page_start(location), INITIAL_MEMORY, 0};
+    memcpy(page->runs, *slot ? (*slot)->runs : &untouched, count * sizeof page->runs[0]);
     page->count = count;
     page->capacity = capacity;
     return *slot = page;
 }
 
-/* Writes the part from `start` to `end`, within one page, of contents that begin at `location`. */
-static bool write_in_page(struct image *image, uint32_t location, const struct contents *contents,
-                          uint32_t start, uint32_t end)
+/* The run lasts until `end`, which is within its page or at the end of it. */
+static void write_in_page(struct image *image, struct value_run run, uint32_t end)
 {
-    uint32_t first = find_run(contents->runs, contents->count, start - location);
-    uint32_t last = find_run(contents->runs, contents->count, end - 1 - location);
-    uint32_t extra = last - first + 2;
-    struct image_page *page = open_page(image, start, extra);
-    if (!page)
-        return false;
-    struct image_run *runs = page->runs;
-    uint32_t resumed = find_run(runs, page->count, end), resumed_shift = runs[resumed].shift;
-    uint32_t count = find_run(runs, resumed + 1, start);
-    count += runs[count].start < start;
+    struct image_page *page = open_page(image, run.start);
+    struct value_run *runs = page->runs;
+    uint32_t last = run_find(runs, page->count, end), kept = run_find(runs, last + 1, run.start);
+    kept += runs[kept].start < run.start;
 
-    /* Move the runs beyond the write out of the way, then close the gap behind the new ones. */
-    uint32_t tail_count = page->count - resumed - 1;
-    struct image_run *tail = runs + resumed + 1 + extra;
-    memmove(tail, tail - extra, tail_count * sizeof *runs);
-    for (uint32_t i = first; i <= last; i++)
-        append_run(runs, &count, max_u32(contents->runs[i].start + location, start),
-                   contents->runs[i].shift - location);
-    if (end < page_end(start))
-        append_run(runs, &count, end, resumed_shift);
-    memmove(runs + count, tail, tail_count * sizeof *runs);
-    page->count = count + tail_count;
-    return true;
+    struct value_run fresh[2], resumed = {end, runs[last].node, runs[last].shift};
+    uint32_t added = 0, tail = page->count - last - 1;
+    if (!kept || !continues(runs[kept - 1], run))
+        fresh[added++] = run;
+    if (end % PAGE_WORDS && !continues(run, resumed))
+        fresh[added++] = resumed;
+    memmove(runs + kept + added, runs + last + 1, tail * sizeof *runs);
+    for (uint32_t i = 0; i < added; i++)
+        runs[kept + i] = fresh[i];
+    page->count = kept + added + tail;
 }
 
-bool image_write(struct image *image, uint32_t location, const struct contents *contents)
+void image_write(struct image *image, uint32_t location, uint32_t words, struct value value)
 {
-    uint32_t end = location + contents->words;
-    for (uint32_t at = location; at < end; at = page_end(at))
-        if (!write_in_page(image, location, contents, at, min_u32(end, page_end(at))))
-            return false;
-    return true;
+    uint32_t end = location + words;
+    for (uint32_t at = location; at < end; at = page_start(at) + PAGE_WORDS)
+        write_in_page(image, (struct value_run){at, value.node, value.position - location},
+                      min_u32(end, page_start(at) + PAGE_WORDS));
 }
 
-static bool same_runs(const struct image_page *a, const struct image_page *b)
+/* Moves both cursors for as long as both runs go on, over pages too, and returns where they stop.
+ */
+static uint32_t pass_common_run(struct image_cursor cursors[2], uint32_t limit)
 {
-    if (!a || !b)
-        return a == b;
-    return a->count == b->count && !memcmp(a->runs, b->runs, a->count * sizeof(struct image_run));
+    const struct value_run runs[2] = {cursors[0].run, cursors[1].run};
+    uint32_t end;
+    do {
+        end = min_u32(cursors[0].end, cursors[1].end);
+        for (size_t i = 0; i < 2; i++)
+            if (cursors[i].end == end)
+                next_run(&cursors[i]);
+    } while (end < limit && continues(runs[0], cursors[0].run) &&
+             continues(runs[1], cursors[1].run));
+    return end;
 }
 
-bool image_find_difference(const struct image *a, const struct image *b, uint32_t *location)
+static bool tile_differs(const struct image *a, const struct image *b, uint32_t tile,
+                         struct value_difference *difference)
+{
+    uint32_t at = location_of(tile, MEMORY_START), limit = location_of(tile, MEMORY_END);
+    struct image_cursor cursors[2] = {cursor_at(a, at), cursor_at(b, at)};
+    while (at < limit) {
+        struct value first = run_value(cursors[0].run, at), second = run_value(cursors[1].run, at);
+        uint32_t end = pass_common_run(cursors, limit);
+        if (values_differ(a->values, first, second, end - at, difference)) {
+            difference->offset += at;
+            return true;
+        }
+        at = end;
+    }
+    return false;
+}
+
+bool image_find_difference(const struct image *a, const struct image *b,
+                           struct value_difference *difference)
 {
     for (uint32_t tile = 0; tile < a->tile_count; tile++) {
-        if (!a->tiles[tile] && !b->tiles[tile])
-            continue;
-        uint32_t end = location_of(tile, MEMORY_END);
-        for (uint32_t at = location_of(tile, MEMORY_START); at < end; at += PAGE_WORDS) {
-            if (same_runs(find_page(a, at), find_page(b, at)))
-                continue;
-            for (*location = at; *location < at + PAGE_WORDS; ++*location)
-                if (image_origin(a, *location) != image_origin(b, *location))
-                    return true;
-        }
+        work_poll(a->work);
+        if ((a->tiles[tile] || b->tiles[tile]) && tile_differs(a, b, tile, difference))
+            return true;
     }
     return false;
 }

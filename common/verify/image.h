@@ -1,25 +1,20 @@
-/*
- * The chip's memory, in symbols: for each word, the location whose starting value it now holds.
- * Its size follows the number of runs, not of words.
- */
+/* The chip's memory, in symbols. Its size follows the number of reads and writes, not of words. */
 #ifndef XSCHED_VERIFY_IMAGE_H
 #define XSCHED_VERIFY_IMAGE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/verify/value.h"
 
-struct image;
-struct contents; /* what a range held when it was read; release it with free() */
+/* Every word starts with its own value. The image lives in the work's scratch memory. */
+struct image *image_create(struct work *work, struct values *values, uint32_t tile_count);
 
-/* Every word starts with its own value. All three return NULL or false when out of memory. */
-struct image *image_create(uint32_t tile_count);
-struct contents *image_read(const struct image *image, uint32_t location, uint32_t words);
-bool image_write(struct image *image, uint32_t location, const struct contents *contents);
-void image_free(struct image *image); /* accepts NULL */
+struct value image_read(struct image *image, uint32_t location, uint32_t words);
+void image_write(struct image *image, uint32_t location, uint32_t words, struct value value);
 
-uint32_t image_origin(const struct image *image, uint32_t location);
-
-/* Finds the first location at which two images of the same tiles differ, if there is one. */
-bool image_find_difference(const struct image *a, const struct image *b, uint32_t *location);
+/*
+ * Finds where two images of the same tiles and values differ, if they do. The difference's offset
+ * is then a location.
+ */
+bool image_find_difference(const struct image *a, const struct image *b,
+                           struct value_difference *difference);
 
 #endif

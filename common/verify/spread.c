@@ -50,13 +50,3 @@ bool spread_tiles(const struct row_table *table, const struct runner *runner, ra
     ranges.bounds[++ranges.count] = table->tile_count;
     return check_ranges(ranges, error);
 }
-
-bool spread_evenly(uint32_t count, const struct runner *runner, range_check *check, void *context,
-                   struct error *error)
-{
-    struct ranges ranges = {.runner = runner, .check = check, .context = context};
-    ranges.count = min_u32(count, MAX_RANGES);
-    for (uint32_t i = 1; i <= ranges.count; i++)
-        ranges.bounds[i] = (uint32_t)((uint64_t)count * i / ranges.count);
-    return check_ranges(ranges, error);
-}

@@ -13,8 +13,4 @@ typedef bool range_check(void *context, uint32_t first, uint32_t end, struct err
 bool spread_tiles(const struct row_table *table, const struct runner *runner, range_check *check,
                   void *context, struct error *error);
 
-/* Over equal ranges of 0 up to `count`. */
-bool spread_evenly(uint32_t count, const struct runner *runner, range_check *check, void *context,
-                   struct error *error);
-
 #endif

@@ -4,63 +4,110 @@
 
 #include "common/base/random.h"
 #include "common/base/sort.h"
+#include "common/base/util.h"
 #include "common/verify/image.h"
 #include "common/verify/location.h"
 #include "tests/support/suite.h"
 
-enum { TILES = 2, WORDS = 3000, FIRST_ADDRESS = 0x50800 };
+enum { TILES = 2, WORDS = 3000, FIRST_ADDRESS = 0x51800, ITERATIONS = 3 };
 
 static uint32_t location(uint32_t word)
 {
     return location_of(word / WORDS, FIRST_ADDRESS + word % WORDS * WORD_BYTES);
 }
 
-static void copy(struct image *image, uint32_t from, uint32_t to, uint32_t words)
+struct moving_copy {
+    uint32_t from[ITERATIONS], count, to, words;
+};
+
+/* An image, beside an array for each iteration. */
+struct modelled_image {
+    struct image *image;
+    uint32_t origins[ITERATIONS][TILES * WORDS];
+};
+
+static void apply(struct values *values, struct modelled_image *model, struct moving_copy copy)
 {
-    struct contents *contents = image_read(image, location(from), words);
-    ck_assert(contents && image_write(image, location(to), contents));
-    free(contents);
+    struct value choices[ITERATIONS];
+    for (uint32_t i = 0; i < copy.count; i++)
+        choices[i] = image_read(model->image, location(copy.from[i]), copy.words);
+    image_write(model->image, location(copy.to), copy.words,
+                values_choose(values, choices, copy.count));
+    for (uint32_t i = 0; i < ITERATIONS; i++)
+        memmove(&model->origins[i][copy.to],
+                &model->origins[i][copy.from[min_u32(i, copy.count - 1)]],
+                copy.words * sizeof(uint32_t));
 }
 
-START_TEST(an_image_follows_random_copies)
+/* Cut in two, which is another way to the same result if the ranges are on different tiles. */
+static void apply_in_pieces(struct values *values, struct modelled_image *model,
+                            struct moving_copy copy, uint32_t cut)
 {
-    for (uint64_t seed = 0; seed < 200; seed++) {
-        static uint32_t origins[TILES * WORDS];
-        for (uint32_t i = 0; i < TILES * WORDS; i++)
-            origins[i] = location(i);
-        uint64_t random = seed;
-        struct image *image = image_create(TILES);
-        for (uint32_t i = 0; i < 2 * seed; i++) {
-            uint32_t words = 1 + random_below(&random, i % 16 ? 40 : WORDS), ends[2];
-            for (size_t end = 0; end < 2; end++)
-                ends[end] = WORDS * random_below(&random, TILES) +
-                            (random_below(&random, WORDS - words + 1) & (seed % 2 ? ~0U : ~31U));
-            copy(image, ends[0], ends[1], words);
-            memmove(origins + ends[1], origins + ends[0], words * sizeof *origins);
-        }
-        uint32_t wrong = 0;
-        for (uint32_t i = 0; i < TILES * WORDS; i++)
-            wrong += image_origin(image, location(i)) != origins[i];
-        ck_assert_uint_eq(wrong, 0);
-        image_free(image);
+    struct moving_copy rest = copy;
+    rest.words -= cut;
+    rest.to += cut;
+    for (uint32_t i = 0; i < copy.count; i++)
+        rest.from[i] += cut;
+    apply(values, model, rest);
+    copy.words = cut;
+    if (cut)
+        apply(values, model, copy);
+}
+
+static struct moving_copy random_copy(uint64_t *random, uint32_t mask)
+{
+    struct moving_copy copy = {
+        .words = 1 + random_below(random, random_below(random, 4) ? 40 : WORDS),
+        .count = random_below(random, 4) ? 1 : 1 + random_below(random, ITERATIONS),
+    };
+    uint32_t tile = random_below(random, TILES), places = WORDS - copy.words + 1;
+    for (uint32_t i = 0; i < copy.count; i++)
+        copy.from[i] = WORDS * tile + (random_below(random, places) & mask);
+    copy.to = WORDS * (1 - tile) + (random_below(random, places) & mask);
+    return copy;
+}
+
+static uint32_t differing_rounds;
+
+static void compare_random_copies(struct work *work, void *argument, size_t index)
+{
+    (void)index;
+    uint64_t seed = *(uint64_t *)argument, random = seed;
+    struct values *values = values_create(work, ITERATIONS);
+    struct modelled_image *models = NEW(work, struct modelled_image, 2);
+    for (size_t m = 0; m < 2; m++) {
+        models[m].image = image_create(work, values, TILES);
+        for (uint32_t i = 0; i < ITERATIONS * TILES * WORDS; i++)
+            models[m].origins[i / (TILES * WORDS)][i % (TILES * WORDS)] =
+                location(i % (TILES * WORDS));
+    }
+    uint32_t copies = 1 + (uint32_t)seed / 2, spoilt = random_below(&random, 2 * copies);
+    for (uint32_t i = 0; i < copies; i++) {
+        struct moving_copy copy = random_copy(&random, seed % 2 ? ~0U : ~31U);
+        apply(values, &models[0], copy);
+        if (i == spoilt)
+            copy.from[copy.count - 1] -= copy.from[copy.count - 1] % WORDS > 0;
+        apply_in_pieces(values, &models[1], copy, random_below(&random, copy.words));
+    }
+    struct value_difference found;
+    bool differ = image_find_difference(models[0].image, models[1].image, &found);
+    ck_assert_int_eq(differ,
+                     memcmp(models[0].origins, models[1].origins, sizeof models->origins) != 0);
+    differing_rounds += differ;
+    for (size_t m = 0; differ && m < 2; m++) {
+        uint32_t tile = location_tile(found.offset),
+                 word = tile * WORDS + found.offset - location(tile * WORDS);
+        ck_assert_uint_eq(models[m].origins[found.iteration][word], found.origins[m]);
+        ck_assert_uint_ne(found.origins[0], found.origins[1]);
     }
 }
-END_TEST
 
-START_TEST(images_differ_only_by_their_contents)
+START_TEST(images_differ_exactly_when_some_word_does_in_some_iteration)
 {
-    struct image *whole = image_create(TILES), *pieces = image_create(TILES);
-    uint32_t found = 0;
-    copy(whole, 0, WORDS, 2000);
-    copy(pieces, 700, WORDS + 700, 1300);
-    copy(pieces, 0, WORDS, 699);
-    ck_assert(image_find_difference(whole, pieces, &found));
-    ck_assert_uint_eq(found, location(WORDS + 699));
-    copy(pieces, 699, WORDS + 699, 1);
-    copy(pieces, WORDS, 0, 2000); /* back to where they came from */
-    ck_assert(!image_find_difference(whole, pieces, &found));
-    image_free(whole);
-    image_free(pieces);
+    struct error error;
+    for (uint64_t seed = 0; seed < 400; seed++)
+        ck_assert(work_run(&(struct runner){0}, compare_random_copies, &seed, NULL, &error));
+    ck_assert(differing_rounds > 40 && differing_rounds < 300);
 }
 END_TEST
 
@@ -88,6 +135,6 @@ END_TEST
 
 int main(void)
 {
-    return RUN_TESTS("verify image", an_image_follows_random_copies,
-                     images_differ_only_by_their_contents, the_sort_is_stable_at_every_size);
+    return RUN_TESTS("verify image", images_differ_exactly_when_some_word_does_in_some_iteration,
+                     the_sort_is_stable_at_every_size);
 }
