@@ -9,14 +9,16 @@
 struct output {
     FILE *stream;
     const char *path;
-    char *target, *temporary; /* NULL when the stream is written in place */
-    struct output *next;      /* among those that a signal must remove; so it may not move */
+    char *target;        /* NULL when the stream is written in place */
+    char *temporary;     /* the draft's name, while it has one */
+    bool copy_in;        /* the target must not be replaced by another file */
+    struct output *next; /* among those that a signal must remove; so it may not move */
 };
 
 /* Fails early, before long work, if output_open() is bound to fail or would replace `input`. */
 bool output_check(const char *path, const char *input, struct error *error);
 
-/* NULL or "-" is stdout. That, a device or a pipe is written in place. Errors name the path. */
+/* NULL or "-" is stdout. A descriptor, device or pipe is written in place. Errors name the path. */
 bool output_open(struct output *output, const char *path, struct error *error);
 
 /* Reports any write error on the stream, and puts the file in its place. It closes either way. */
