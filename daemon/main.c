@@ -9,8 +9,11 @@
 #include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
 #include "daemon/process/detach.h"
+#include "daemon/process/shed.h"
 #include "daemon/requests/handlers.h"
 #include "daemon/server/server.h"
+#include "proto/cgroup.h"
+#include "proto/paths.h"
 
 enum { OTHER_READERS = 128 }; /* of the store, beside the workers: libuv's threads */
 
@@ -36,43 +39,57 @@ static void hold_signals(void)
     sigprocmask(SIG_BLOCK, &held, NULL);
 }
 
-static const char *cache_folder(const struct server *server)
+static bool holds_cache(void *claims)
 {
-    return server->premises.cache_lock >= 0 ? server->settings.cache_dir : NULL;
+    return claims_hold_cache(claims);
+}
+
+static struct store *open_store(struct server *server, unsigned readers, struct error *error)
+{
+    const struct settings *settings = &server->settings;
+    struct counters *counters = &server->statistics.counters;
+    if (server->claims.cache_lock < 0) {
+        log_line("%s; working without a cache of its own", server->claims.cache_error.message);
+        return store_open_read_only(settings->cache_dir, readers, counters, error);
+    }
+    struct store *store =
+        store_open(settings->cache_dir, settings->cache_size, readers, counters, error);
+    if (store)
+        store_set_guard(store, holds_cache, &server->claims);
+    return store;
 }
 
 static bool start_parts(struct server *server, struct error *error)
 {
     const struct settings *settings = &server->settings;
     struct cache *cache = &server->cache;
-    statistics_load(&server->statistics, cache_folder(server));
+    statistics_load(&server->statistics, settings->cache_dir);
     cache->counters = &server->statistics.counters;
-    unsigned workers =
-        settings->workers ? (unsigned)settings->workers : (unsigned)sysconf(_SC_NPROCESSORS_CONF);
-    cache->store = store_open(cache_folder(server), settings->cache_size, workers + OTHER_READERS,
-                              cache->counters, error);
+    uint32_t workers = settings->workers ? (uint32_t)settings->workers : cgroup_cores();
+    cache->store = open_store(server, workers + OTHER_READERS, error);
     if (!cache->store || !(cache->writer = writer_start(cache->store, error)))
         return false;
     if (*settings->remote.url &&
         !(cache->farm = farm_start(&settings->remote, cache->counters, error)))
         return false;
-    server->engine = engine_create((uint32_t)settings->workers, error);
-    if (server->engine)
-        engine_set_memory_budget(server->engine, settings->memory_budget);
-    return server->engine && server_open(server, error);
+    server->engine = engine_create(workers, error);
+    if (!server->engine)
+        return false;
+    engine_set_memory_budget(server->engine, settings->memory_budget);
+    return pool_start_reserves(engine_pool(server->engine), error) && server_open(server, error);
 }
 
 static void stop_parts(struct server *server, bool served)
 {
-    premises_leave_socket(&server->premises, &server->settings);
+    claims_leave_sockets(&server->claims);
     engine_free(server->engine);
     farm_stop(server->cache.farm);
     writer_stop(server->cache.writer);
     store_close(server->cache.store);
-    if (served && cache_folder(server))
-        statistics_save(statistics_copy(&server->statistics), cache_folder(server));
+    if (served && claims_hold_cache(&server->claims))
+        statistics_save(statistics_copy(&server->statistics), server->settings.cache_dir);
     json_decref(server->statistics.labels);
-    premises_leave_cache(&server->premises);
+    claims_leave_cache(&server->claims);
 }
 
 static int fail(const struct error *error, int status)
@@ -88,13 +105,17 @@ static int run(struct server *server, const struct command_line *line)
         return fail(&error, EXIT_FAILURE);
     if (line->check_config)
         return puts("The settings are valid.") < 0;
+    if (line->on_demand && !shed_restrictions(&error))
+        return fail(&error, EXIT_FAILURE);
     int ready = line->detach ? detach_begin(&error) : 0;
     if (ready < 0)
         return fail(&error, EXIT_FAILURE);
     hold_signals();
-    if (!premises_acquire(&server->premises, &server->settings, &error))
-        return fail(&error,
-                    line->detach && server->premises.contested ? EX_TEMPFAIL : EXIT_FAILURE);
+    /* No client starts a daemon on a socket that it names, so such a one must stay. */
+    bool yields = line->on_demand && !paths_named_socket(NULL);
+    enum claim_result claim = claims_take(&server->claims, &server->settings, yields, &error);
+    if (claim != CLAIM_TAKEN)
+        return fail(&error, line->detach && claim == CLAIM_CONTESTED ? EX_TEMPFAIL : EXIT_FAILURE);
     if (!start_parts(server, &error)) {
         stop_parts(server, false);
         return fail(&error, EXIT_FAILURE);
@@ -102,8 +123,7 @@ static int run(struct server *server, const struct command_line *line)
     if (line->detach)
         detach_finish(ready, server->settings.cache_dir);
     log_line("version %s, process %ld, on %s, with %u workers and the cache in %s", XSCHED_VERSION,
-             (long)getpid(),
-             server->premises.socket_lock >= 0 ? server->settings.socket : "an inherited socket",
+             (long)getpid(), server->claims.listeners[0].path,
              engine_load(server->engine).pool.workers, server->settings.cache_dir);
     server_run(server);
     stop_parts(server, true);

@@ -1,6 +1,7 @@
 #include "client/channel/connection_state.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static bool lose(struct connection *connection, const char *cause, struct error 
 static int await(struct connection *connection, short events, struct error *error)
 {
     struct pollfd fds[] = {{connection->fd, events, 0}, {connection->cancel_fd, POLLIN, 0}};
-    int ready = (int)TEMP_FAILURE_RETRY(poll(fds, 2, connection->timeout_s * 1000));
+    int ready = (int)TEMP_FAILURE_RETRY(poll(fds, 2, connection->timeout_ms));
     if (ready < 0)
         return error_set(error, ERROR_SYSTEM, "poll: %m");
     if (fds[1].revents)
@@ -28,7 +29,8 @@ static int await(struct connection *connection, short events, struct error *erro
     if (ready)
         return fds[0].revents;
     char cause[64];
-    snprintf(cause, sizeof cause, "it has not answered for %d s", connection->timeout_s);
+    snprintf(cause, sizeof cause, "it has not answered for %g s",
+             round(connection->timeout_ms / 100.0) / 10);
     return lose(connection, cause, error);
 }
 
@@ -57,6 +59,7 @@ static enum frame_status decode(struct connection *connection, struct frame *fra
         error_set(error, ERROR_SYSTEM, "the daemon speaks protocol version %u, and this client %u",
                   connection->decoder.peer_version, PROTOCOL_VERSION);
     error_prefix(error, "%s", connection->socket);
+    connection->at_fault = true;
     return FRAME_INVALID;
 }
 
@@ -218,6 +221,7 @@ void connection_reset(struct connection *connection)
         close(connection->fd);
     connection->fd = -1;
     connection->lost = connection->at_fault = false;
+    connection->daemon = (struct daemon_facts){0};
     frame_decoder_free(&connection->decoder);
 }
 
@@ -240,7 +244,10 @@ bool connection_at_fault(const struct connection *connection)
 
 const char *connection_notice(const struct connection *connection)
 {
-    return connection->notice;
+    const struct daemon_facts *daemon = &connection->daemon;
+    if (*daemon->mismatch.message)
+        return daemon->mismatch.message;
+    return *daemon->cache_trouble.message ? daemon->cache_trouble.message : daemon->warning.message;
 }
 
 void connection_watch(struct connection *connection, const struct connection_options *options)
@@ -261,7 +268,7 @@ const char *connection_socket(const struct connection *connection)
     return connection->socket;
 }
 
-long connection_daemon_pid(const struct connection *connection)
+const struct daemon_facts *connection_daemon(const struct connection *connection)
 {
-    return connection->daemon_pid;
+    return &connection->daemon;
 }

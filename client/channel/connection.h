@@ -6,6 +6,8 @@
 #ifndef XSCHED_CLIENT_CHANNEL_CONNECTION_H
 #define XSCHED_CLIENT_CHANNEL_CONNECTION_H
 
+#include <limits.h>
+
 #include "common/job/job.h"
 #include "proto/message.h"
 
@@ -21,10 +23,20 @@ enum patience { PATIENCE_ALWAYS, PATIENCE_ONCE_GREETED, PATIENCE_NONE };
 struct connection_options {
     const char *socket; /* NULL: $XSCHED_SOCKET, or else the user's and then the system's */
     enum daemon_start start;
+    bool start_if_named; /* start one on a named socket too */
     enum patience patience;
     const int *cancel_fd; /* may be NULL. Once it is readable, waits end with ERROR_CANCELLED */
     void (*progress)(void *context, const struct job_progress *progress); /* may be NULL */
     void *context;
+};
+
+/* What the greeting showed. Each text may be "". */
+struct daemon_facts {
+    long pid;
+    char cache_dir[PATH_MAX];
+    struct error mismatch;      /* how it is not the daemon that this client would start */
+    struct error cache_trouble; /* why it keeps no results */
+    struct error warning;       /* that it gave as this client started it */
 };
 
 /* NULL means that there is no daemon to work with, and the error says why. */
@@ -42,14 +54,14 @@ bool connection_lost(const struct connection *connection);
 /* That, or another failure that need not happen elsewhere, such as its want of memory. */
 bool connection_at_fault(const struct connection *connection);
 
-/* What the user should know about this daemon, in one line; often "". */
+/* What the user should know of the daemon_facts, in one line; often "". */
 const char *connection_notice(const struct connection *connection);
 
 /* Between requests: false if the daemon has hung up, as it does on idle clients and to stop. */
 bool connection_reusable(const struct connection *connection);
 
 const char *connection_socket(const struct connection *connection);
-long connection_daemon_pid(const struct connection *connection);
+const struct daemon_facts *connection_daemon(const struct connection *connection);
 
 /* Takes the message; NULL counts as a failed allocation. */
 bool connection_send(struct connection *connection, json_t *message, struct error *error);

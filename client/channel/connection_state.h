@@ -2,16 +2,14 @@
 #ifndef XSCHED_CLIENT_CHANNEL_CONNECTION_STATE_H
 #define XSCHED_CLIENT_CHANNEL_CONNECTION_STATE_H
 
-#include <limits.h>
-
 #include "client/channel/connection.h"
 
 struct connection {
     struct connection_options options;
-    int fd, cancel_fd, timeout_s;
+    int fd, cancel_fd;
+    int timeout_ms; /* of silence */
     bool lost, at_fault;
-    char notice[512];
-    long daemon_pid;
+    struct daemon_facts daemon;
     struct frame_decoder decoder;
     char socket[PATH_MAX];
 };

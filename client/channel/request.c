@@ -9,11 +9,14 @@
 
 static bool add_label(json_t *labels, const char *label, struct error *error)
 {
-    const char *equals = strchr(label, '=');
-    if (!equals ||
-        json_object_setn_new(labels, label, (size_t)(equals - label), json_string(equals + 1)) != 0)
-        return error_set(error, ERROR_INPUT, "a label must be KEY=VALUE, in UTF-8: %s", label);
-    return true;
+    size_t length = strcspn(label, "=");
+    char *key = strndup(label, length);
+    if (!key)
+        return error_no_memory(error);
+    bool added =
+        label[length] && json_object_set_new(labels, key, json_string(label + length + 1)) == 0;
+    free(key);
+    return added || error_set(error, ERROR_INPUT, "a label must be KEY=VALUE, in UTF-8: %s", label);
 }
 
 bool request_start(struct connection *connection, const struct request *request,

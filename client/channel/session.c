@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "proto/cgroup.h"
 #include "proto/paths.h"
 
 struct session {
@@ -110,12 +111,21 @@ static struct job_outcome *run_on(struct channel *channel, const struct session_
     return outcome;
 }
 
+/* Under a tight limit on processes, one thread may be had where one a core cannot. */
+static struct engine *start_engine(uint32_t workers, struct error *error)
+{
+    if (workers)
+        return engine_create(workers, error);
+    struct engine *engine = engine_create(cgroup_cores(), error);
+    return engine ? engine : engine_create(1, error);
+}
+
 static struct job_outcome *run_here(struct session *session, const struct session_job *job,
                                     struct error *error)
 {
     pthread_mutex_lock(&session->lock);
     if (!session->engine)
-        session->engine = engine_create(session->options.workers, error);
+        session->engine = start_engine(session->options.workers, error);
     struct channel channel = {.engine = session->engine,
                               .cancel_fd = job->cancel_fd,
                               .progress = job->progress,
@@ -157,7 +167,8 @@ static struct daemon_try run_over(struct session *session, struct connection *co
         return (struct daemon_try){.result.outcome = outcome};
     }
     struct daemon_try failure = {.result.no_daemon = connection_lost(connection),
-                                 .daemon_at_fault = connection_at_fault(connection)};
+                                 .daemon_at_fault = connection_at_fault(connection) &&
+                                                    error->kind != ERROR_CANCELLED};
     connection_close(connection);
     return failure;
 }

@@ -1,16 +1,24 @@
 #include "client/cli/control.h"
 
-enum exit_status control_run(const struct invocation *call, control_action *action, void *context)
+static enum exit_status connect_and_act(const struct invocation *call, enum daemon_start start,
+                                        control_action *action, void *context)
 {
     struct error error;
-    struct connection_options options = {.socket = call->socket};
+    struct connection_options options = {.socket = call->socket, .start = start};
     struct connection *connection = connection_open(&options, &error);
+    if (connection && start != START_NEVER && *connection_notice(connection))
+        command_warn(connection_notice(connection));
     enum exit_status status =
         connection && action(connection, context, &error) ? EXIT_DONE : command_fail(&error);
     if (!connection || connection_lost(connection))
         status = EXIT_NO_DAEMON;
     connection_close(connection);
     return status;
+}
+
+enum exit_status control_run(const struct invocation *call, control_action *action, void *context)
+{
+    return connect_and_act(call, START_BESIDE_PROGRAM, action, context);
 }
 
 struct question {
@@ -31,7 +39,9 @@ enum exit_status control_ask(const struct invocation *call, json_t *request, con
                              json_t **reply)
 {
     struct question question = {request, type, NULL};
-    enum exit_status status = control_run(call, ask, &question);
+    bool about_daemon = message_is(request, "status") || message_is(request, "stop");
+    enum exit_status status =
+        connect_and_act(call, about_daemon ? START_NEVER : START_BESIDE_PROGRAM, ask, &question);
     json_decref(request);
     if (reply)
         *reply = question.reply;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "client/channel/request.h"
-#include "client/cli/command.h"
+#include "client/cli/control.h"
 #include "client/files/output.h"
 #include "common/rows/rows_writer.h"
 
@@ -32,23 +32,30 @@ static bool write_table(const struct row_table *table, const char *path, struct 
     return output_commit(&output, error);
 }
 
+struct wanted_table {
+    uint64_t fingerprint;
+    struct row_table *table;
+};
+
+static bool fetch(struct connection *connection, void *context, struct error *error)
+{
+    struct wanted_table *wanted = context;
+    wanted->table = request_get(connection, wanted->fingerprint, error);
+    return wanted->table != NULL;
+}
+
 static enum exit_status run(struct invocation *call)
 {
     const char *path = NULL;
     while (next_flag(call) != FLAG_END)
         path = call->value;
-    uint64_t fingerprint = read_fingerprint(call);
-
+    struct wanted_table wanted = {.fingerprint = read_fingerprint(call)};
     struct error error;
-    struct connection_options options = {.socket = call->socket};
-    struct connection *connection = connection_open(&options, &error);
-    struct row_table *table = connection ? request_get(connection, fingerprint, &error) : NULL;
-    bool lost = !connection || connection_lost(connection);
-    connection_close(connection);
-    enum exit_status status =
-        table && write_table(table, path, &error) ? EXIT_DONE : command_fail(&error);
-    table_release(table);
-    return lost ? EXIT_NO_DAEMON : status;
+    enum exit_status status = control_run(call, fetch, &wanted);
+    if (status == EXIT_DONE && !write_table(wanted.table, path, &error))
+        status = command_fail(&error);
+    table_release(wanted.table);
+    return status;
 }
 
 const struct command get_command = {

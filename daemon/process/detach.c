@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,7 +29,11 @@ static _Noreturn void await_child(pid_t child, int ready)
     int status = 0;
     if (read(ready, &byte, 1) == 1)
         _exit(EXIT_SUCCESS);
-    _exit(waitpid(child, &status, 0) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
+    if (waitpid(child, &status, 0) > 0 && WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    if (WIFSIGNALED(status))
+        log_line("died as it started: %s", strsignal(WTERMSIG(status)));
+    _exit(EXIT_FAILURE);
 }
 
 int detach_begin(struct error *error)
@@ -59,8 +64,10 @@ static bool open_log(const char *folder)
 
 void detach_finish(int ready, const char *folder)
 {
-    if (!open_log(folder))
+    if (!open_log(folder)) {
+        log_line("%s/log: %m; keeping no log", folder);
         redirect(STDERR_FILENO, "/dev/null", O_WRONLY);
+    }
     log_with_time();
     if (write(ready, "", 1) != 1)
         log_line("the process that started this one has gone");

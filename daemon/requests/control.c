@@ -22,7 +22,8 @@ static bool start_get(struct peer *peer, json_t *request, struct error *error)
 static bool find_table(struct peer *peer, struct error *error)
 {
     struct get *get = peer->state;
-    return cache_get_table(&peer->server->cache, get->fingerprint, &get->table, error);
+    return cache_find_fingerprint(&peer->server->cache, peer_user(peer), get->fingerprint,
+                                  &get->table, error);
 }
 
 static bool send_table(struct peer *peer, struct error *error)

@@ -5,6 +5,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/base/log.h"
+#include "daemon/farm/farm.h"
 #include "daemon/server/peer.h"
 
 enum {
@@ -33,15 +34,31 @@ static void watch_idleness(struct server *server)
         uv_timer_stop(&server->idle);
 }
 
+static void send_last_uploads(uv_work_t *work)
+{
+    struct server *server = work->data;
+    if (farm_drain(server->cache.farm, &server->stop_notice))
+        *server->stop_notice.message = '\0';
+}
+
+static void end_loop(uv_work_t *work, int status)
+{
+    (void)status;
+    uv_stop(work->loop);
+}
+
+/* The loop runs on during the last uploads, so that whoever waits for the stop hears from us. */
 static void end_if_drained(struct server *server)
 {
     struct peer *peer;
-    if (!server->stopping || server->upkeep.running)
+    if (!server->stopping || server->upkeep.running || server->ending)
         return;
     TAILQ_FOREACH(peer, &server->peers, link)
     if (!peer->awaits_stop)
         return;
-    uv_stop(&server->loop);
+    server->ending = true;
+    server->last_work.data = server;
+    uv_queue_work(&server->loop, &server->last_work, send_last_uploads, end_loop);
 }
 
 void server_peer_left(struct server *server)
@@ -72,16 +89,16 @@ static void on_wake(uv_async_t *wake)
         peer_pump(peer);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+void server_accept(struct server *server, uv_stream_t *listener)
 {
-    struct server *server = listener->data;
-    if (status < 0) {
-        log_line("cannot accept a client: %s", uv_strerror(status));
-        return;
-    }
     peer_accept(server, listener);
     watch_idleness(server);
     start_ticking(server);
+}
+
+bool server_is_on_demand(const struct server *server)
+{
+    return server->claims.rank == LOCK_YIELDING;
 }
 
 void server_stop(struct server *server, const char *reason)
@@ -92,8 +109,7 @@ void server_stop(struct server *server, const char *reason)
     sd_notify(false, "STOPPING=1");
     server->stopping = true;
     server->deadline_ms = uv_now(&server->loop) + server->settings.stop_timeout_ms;
-    uv_close((uv_handle_t *)&server->listener, NULL);
-    premises_leave_socket(&server->premises, &server->settings);
+    watch_end(server);
     uv_timer_start(&server->tick, on_tick, 0, TICK_MS);
 }
 
@@ -105,22 +121,18 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     server_stop(server, number == SIGTERM ? "SIGTERM" : "SIGINT");
 }
 
-static void on_hang_up(uv_signal_t *handle, int number)
+void server_apply_settings(struct server *server)
 {
-    (void)number;
-    struct server *server = handle->data;
-    struct settings fresh;
-    struct error error;
-    if (!settings_load(&fresh, server->command_line, &error)) {
-        log_line("%s; keeping the old settings", error.message);
-        return;
-    }
-    settings_update(&server->settings, &fresh);
     engine_set_memory_budget(server->engine, server->settings.memory_budget);
     server->upkeep.wanted = true;
     start_ticking(server);
     watch_idleness(server);
-    log_line("reloaded the settings");
+}
+
+static void on_hang_up(uv_signal_t *handle, int number)
+{
+    (void)number;
+    watch_reload_settings(handle->data);
 }
 
 static void on_watchdog(uv_timer_t *timer)
@@ -145,20 +157,29 @@ static int watch_signal(struct server *server, uv_signal_t *handle, uv_signal_cb
     return code ? code : uv_signal_start(handle, action, number);
 }
 
+static void do_nothing(uv_work_t *work)
+{
+    (void)work;
+}
+
 static int open_handles(struct server *server)
 {
     uv_loop_t *loop = &server->loop;
-    server->listener.data = server->wake.data = server->tick.data = server->idle.data = server;
+    server->wake.data = server->tick.data = server->idle.data = server;
     uv_timer_init(loop, &server->tick);
     uv_timer_init(loop, &server->idle);
     uv_timer_init(loop, &server->watchdog);
-    uv_pipe_init(loop, &server->listener, false);
     int code = uv_async_init(loop, &server->wake, on_wake);
-    code = code ? code : watch_signal(server, &server->terminate, on_stop_signal, SIGTERM);
-    code = code ? code : watch_signal(server, &server->interrupt, on_stop_signal, SIGINT);
-    code = code ? code : watch_signal(server, &server->hang_up, on_hang_up, SIGHUP);
-    code = code ? code : uv_pipe_open(&server->listener, server->premises.listener);
-    return code ? code : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    if (!code)
+        code = watch_signal(server, &server->terminate, on_stop_signal, SIGTERM);
+    if (!code)
+        code = watch_signal(server, &server->interrupt, on_stop_signal, SIGINT);
+    if (!code)
+        code = watch_signal(server, &server->hang_up, on_hang_up, SIGHUP);
+    /* libuv starts its threads for its first work, and aborts if it cannot: let that be now. */
+    if (!code)
+        code = uv_queue_work(loop, &server->first_work, do_nothing, NULL);
+    return code;
 }
 
 bool server_open(struct server *server, struct error *error)
@@ -167,8 +188,11 @@ bool server_open(struct server *server, struct error *error)
     server->descriptor_room = raise_descriptor_limit();
     server->upkeep.cache_size = server->settings.cache_size;
     int code = uv_loop_init(&server->loop);
-    code = code ? code : open_handles(server);
-    return !code || error_set(error, ERROR_SYSTEM, "cannot start the loop: %s", uv_strerror(code));
+    if (!code)
+        code = open_handles(server);
+    if (code)
+        return error_set(error, ERROR_SYSTEM, "cannot start the loop: %s", uv_strerror(code));
+    return watch_begin(server, error);
 }
 
 void server_run(struct server *server)
@@ -197,7 +221,10 @@ void server_close(struct server *server)
     struct peer *peer;
     TAILQ_FOREACH(peer, &server->peers, link)
     {
-        peer_send(peer, message_create("done"));
+        json_t *done = message_create("done");
+        if (*server->stop_notice.message)
+            done = object_with(done, "notice", message_text(server->stop_notice.message));
+        peer_send(peer, done);
         peer_close(peer);
     }
     uv_walk(&server->loop, close_handle, NULL);

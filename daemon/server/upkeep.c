@@ -36,7 +36,7 @@ bool upkeep_advance(struct server *server)
             .running = true,
             .last_ms = now,
             .statistics =
-                server->premises.cache_lock >= 0 ? statistics_copy(&server->statistics) : NULL,
+                claims_hold_cache(&server->claims) ? statistics_copy(&server->statistics) : NULL,
             .cache_size = server->settings.cache_size,
             .resize = upkeep->cache_size != server->settings.cache_size,
             .trim = server->peer_count == 0,

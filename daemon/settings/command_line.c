@@ -12,7 +12,8 @@ enum { FIRST_SETTING = 256, EXIT_USAGE = 2 };
 static const struct option actions[] = {
     {"config", required_argument, NULL, 'c'}, {"check-config", no_argument, NULL, 'k'},
     {"print-config", no_argument, NULL, 'p'}, {"detach", no_argument, NULL, 'd'},
-    {"help", no_argument, NULL, 'h'},         {"version", no_argument, NULL, 'v'},
+    {"on-demand", no_argument, NULL, 'o'},    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
 };
 
 enum { ACTION_COUNT = sizeof actions / sizeof *actions };
@@ -23,16 +24,18 @@ static void print_help(void)
         [SETTING_TEXT] = " TEXT", [SETTING_PATH] = " PATH", [SETTING_SWITCH] = "[=yes|no]",
         [SETTING_COUNT] = " N",   [SETTING_SIZE] = " SIZE", [SETTING_TIME] = " TIME",
     };
-    puts("usage: xschedd [OPTION]...\n\n"
-         "Schedules the exchange phases of IPU programs for its clients, and caches the rows.\n\n"
-         "options:\n"
-         "  --config FILE    read this, and not $XDG_CONFIG_HOME/xsched/xschedd.conf\n"
-         "  --check-config   check the settings and exit\n"
-         "  --print-config   print a config file with every default, and exit\n"
-         "  --detach         go into the background once ready, and log to the cache folder\n"
-         "  -h, --help       print this\n"
-         "  --version        print the version\n\n"
-         "settings, each also a key of the config file:");
+    puts(
+        "usage: xschedd [OPTION]...\n\n"
+        "Schedules the exchange phases of IPU programs for its clients, and caches the rows.\n\n"
+        "options:\n"
+        "  --config FILE    read this, and not $XDG_CONFIG_HOME/xsched/xschedd.conf\n"
+        "  --check-config   check the settings and exit\n"
+        "  --print-config   print a config file with every default, and exit\n"
+        "  --detach         go into the background once ready, and log to the cache folder\n"
+        "  --on-demand      detach, shed the caller's limits, and let clients replace this daemon\n"
+        "  -h, --help       print this\n"
+        "  --version        print the version\n\n"
+        "settings, each also a key of the config file:");
     for (const struct setting *setting = setting_table; setting->name; setting++)
         printf("  --%s%s%s%s%s\n        %s\n", setting->name, value_names[setting->type],
                *setting->initial ? " (default " : "", setting->initial,
@@ -42,9 +45,10 @@ static void print_help(void)
 static void print_config(void)
 {
     puts("# The settings of xschedd, each with its default. A flag of the same name beats the\n"
-         "# environment (XSCHED_SOCKET, XSCHED_CACHE_DIR), which beats this file.\n"
+         "# environment (XSCHED_SOCKET, XSCHED_CACHE_DIR, XSCHED_REMOTE, XSCHED_REMOTE_PREFIX and\n"
+         "# so on for each remote- key), which beats this file.\n"
          "# Sizes take K, M, G or T, which are powers of 1024. Times take ms, s, m, h or d.\n"
-         "# `xschedd --check-config` checks the file, and SIGHUP reloads it.");
+         "# `xschedd --check-config` checks the file. An edit takes effect at the next client.");
     for (const struct setting *setting = setting_table; setting->name; setting++)
         printf("\n# %s.\n%s#%s =%s%s\n", setting->help,
                setting->needs_restart ? "# A change needs a restart.\n" : "", setting->name,
@@ -89,6 +93,9 @@ static void take_action(struct command_line *line, int id, const char *argument)
     case 'd':
         line->detach = true;
         return;
+    case 'o':
+        line->detach = line->on_demand = true;
+        return;
     case 'p':
         print_config();
         break;
@@ -123,7 +130,7 @@ void command_line_parse(struct command_line *line, int argc, char **argv)
     }
     if (optind < argc)
         refuse(argv[optind], "unexpected argument");
-    if (line->detach && !getcwd(line->folder, sizeof line->folder))
+    if (!getcwd(line->folder, sizeof line->folder))
         *line->folder = '\0';
 }
 

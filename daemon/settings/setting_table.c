@@ -3,13 +3,7 @@
 
 #include "daemon/remote/address.h"
 #include "daemon/settings/settings.h"
-#include "proto/paths.h"
-
-static bool check_socket(const char *path, struct error *error)
-{
-    struct sockaddr_un address;
-    return paths_socket_address(path, &address, error);
-}
+#include "proto/unix_socket.h"
 
 static bool check_group(const char *name, struct error *error)
 {
@@ -20,8 +14,8 @@ static bool check_group(const char *name, struct error *error)
 
 const struct setting setting_table[MAX_SETTINGS] = {
     {"socket", SETTING_PATH, AT(socket), "",
-     "Where to listen. Unset: $XDG_RUNTIME_DIR/xsched/socket, or `socket` in the cache folder",
-     .needs_restart = true, .check = check_socket},
+     "Where to listen. Unset: $XDG_RUNTIME_DIR/xsched/socket. It listens in the cache folder too",
+     .needs_restart = true, .check = unix_socket_check},
     {"socket-group", SETTING_TEXT, AT(socket_group), "",
      "A group whose members may use the socket. Unset: only its owner may", .needs_restart = true,
      .check = check_group},
@@ -30,10 +24,12 @@ const struct setting setting_table[MAX_SETTINGS] = {
      .needs_restart = true},
     {"cache-size", SETTING_SIZE, AT(cache_size), "10G", "The most that the cache takes on disk",
      .least = "1M", .most = "16T"},
-    {"workers", SETTING_COUNT, AT(workers), "0", "Threads that schedule; 0 for one a core",
-     .least = "0", .most = "1024", .needs_restart = true},
+    {"workers", SETTING_COUNT, AT(workers), "0",
+     "Threads that schedule; 0 for one for each core that the cgroup allows", .least = "0",
+     .most = "1024", .needs_restart = true},
     {"memory-budget", SETTING_SIZE, AT(memory_budget), "2G",
-     "While jobs hold more than this, their clients wait", .least = "1K", .most = "16T"},
+     "Past this, jobs' clients wait. Unset, it is at most a quarter of the cgroup's limit",
+     .least = "1K", .most = "16T"},
     {"idle-exit", SETTING_TIME, AT(idle_exit_ms), "0",
      "Exit after this long without a client; 0 for never. Unset, it is 10m with --detach",
      .least = "0", .most = "365d"},

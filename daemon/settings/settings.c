@@ -6,10 +6,14 @@
 #include <string.h>
 
 #include "daemon/base/log.h"
+#include "proto/cgroup.h"
 #include "proto/config_file.h"
 #include "proto/paths.h"
 
-enum { DETACHED_IDLE_EXIT_MS = 10 * 60 * 1000 };
+enum {
+    DETACHED_IDLE_EXIT_MS = 10 * 60 * 1000,
+    BUDGET_SHARE = 4, /* the rest of a cgroup's memory is for workers' scratch, and the compiler */
+};
 
 /* These return 0 for a unit that they do not know. */
 static double size_unit(const char *unit)
@@ -42,9 +46,11 @@ static double read_number(enum setting_type type, const char *text)
     double number = strtod(text, &end);
     size_t length = strspn(text, type == SETTING_COUNT ? "0123456789" : "0123456789.");
     const char *unit = end + strspn(end, " ");
-    double scale = type == SETTING_SIZE   ? size_unit(unit)
-                   : type == SETTING_TIME ? time_unit(unit)
-                                          : !*unit;
+    double scale = !*unit;
+    if (type == SETTING_SIZE)
+        scale = size_unit(unit);
+    else if (type == SETTING_TIME)
+        scale = time_unit(unit);
     return length && end == text + length && scale > 0 ? ceil(number * scale) : NAN;
 }
 
@@ -91,21 +97,38 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
     if (!is_text(setting))
         return parse_number(setting, text, member, error);
     if (snprintf(member, PATH_MAX, "%s", text) >= PATH_MAX)
-        return error_set(error, ERROR_INPUT, "the value is too long");
+        return error_set(error, ERROR_INPUT, "the value is longer than %d bytes", PATH_MAX - 1);
     return !*text || !setting->check || setting->check(text, error);
 }
 
-void settings_update(struct settings *running, const struct settings *fresh)
+static size_t value_size(const struct setting *setting, const struct settings *settings)
 {
+    const char *value = (const char *)settings + setting->offset;
+    return is_text(setting) ? strlen(value) + 1 : sizeof(uint64_t);
+}
+
+bool setting_equal(const struct setting *setting, const struct settings *a,
+                   const struct settings *b)
+{
+    return memcmp((const char *)a + setting->offset, (const char *)b + setting->offset,
+                  value_size(setting, a)) == 0;
+}
+
+const char *settings_update(struct settings *running, const struct settings *fresh)
+{
+    const char *unchanged = NULL;
     for (const struct setting *setting = setting_table; setting->name; setting++) {
-        char *actual = (char *)running + setting->offset;
-        const char *wanted = (const char *)fresh + setting->offset;
-        size_t size = is_text(setting) ? strlen(wanted) + 1 : sizeof(uint64_t);
-        if (!setting->needs_restart)
-            memcpy(actual, wanted, size);
-        else if (memcmp(actual, wanted, size) != 0)
+        if (setting_equal(setting, fresh, running))
+            continue;
+        if (setting->needs_restart) {
             log_line("%s changes only at a restart", setting->name);
+            unchanged = setting->name;
+        } else {
+            memcpy((char *)running + setting->offset, (const char *)fresh + setting->offset,
+                   value_size(setting, fresh));
+        }
     }
+    return unchanged;
 }
 
 struct config {
@@ -129,54 +152,63 @@ static bool take_key(void *context, const char *key, const char *value, struct e
     return setting_parse(setting, value, config->settings, error) || error_prefix(error, "%s", key);
 }
 
-static void anchor(char path[PATH_MAX], const char *folder)
+static bool find_config(const struct command_line *line, char path[PATH_MAX], struct stat *file)
 {
-    char whole[2 * PATH_MAX];
-    if (*folder && *path && *path != '/' &&
-        snprintf(whole, sizeof whole, "%s/%s", folder, path) < PATH_MAX)
-        memcpy(path, whole, strlen(whole) + 1);
+    *file = (struct stat){0};
+    if (line->config)
+        snprintf(path, PATH_MAX, "%s", line->config);
+    else if (!paths_default_config(path))
+        return false;
+    paths_anchor(path, line->folder);
+    stat(path, file);
+    return true;
+}
+
+bool settings_config_changed(const struct settings *settings, const struct command_line *line)
+{
+    char path[PATH_MAX];
+    struct stat now;
+    const struct stat *then = &settings->config;
+    find_config(line, path, &now);
+    if (now.st_mode && !S_ISREG(now.st_mode)) /* a pipe cannot be read twice */
+        return false;
+    return now.st_ino != then->st_ino || now.st_size != then->st_size ||
+           memcmp(&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) != 0;
 }
 
 static bool read_config(struct settings *settings, const struct command_line *line,
                         struct error *error)
 {
     char path[PATH_MAX];
-    if (line->config)
-        snprintf(path, sizeof path, "%s", line->config);
-    else if (!paths_default_config(path))
-        return true;
-    anchor(path, line->folder);
     struct config config = {.settings = settings};
-    return config_file_read(path, line->config != NULL, take_key, &config, error);
+    return !find_config(line, path, &settings->config) ||
+           config_file_read(path, line->config != NULL, take_key, &config, error);
 }
 
-static void read_variable(char path[PATH_MAX], const char *name)
+static void set_defaults(struct settings *settings, const struct command_line *line)
 {
-    const char *value = paths_from_environment(name);
-    if (value)
-        snprintf(path, PATH_MAX, "%s", value);
+    struct error none;
+    *settings = (struct settings){0};
+    for (const struct setting *setting = setting_table; setting->name; setting++)
+        setting_parse(setting, setting->initial, settings, &none);
+    if (line->detach)
+        settings->idle_exit_ms = DETACHED_IDLE_EXIT_MS;
+    uint64_t share = cgroup_memory() / BUDGET_SHARE;
+    if (share < settings->memory_budget)
+        settings->memory_budget = share;
 }
 
 bool settings_load(struct settings *settings, const struct command_line *line, struct error *error)
 {
-    *settings = (struct settings){0};
-    for (const struct setting *setting = setting_table; setting->name; setting++)
-        setting_parse(setting, setting->initial, settings, error);
-    if (line->detach)
-        settings->idle_exit_ms = DETACHED_IDLE_EXIT_MS;
-    if (!read_config(settings, line, error))
+    set_defaults(settings, line);
+    if (!read_config(settings, line, error) || !environment_read(settings, error))
         return false;
-    read_variable(settings->socket, "XSCHED_SOCKET");
-    read_variable(settings->cache_dir, "XSCHED_CACHE_DIR");
     for (size_t i = 0; setting_table[i].name; i++) {
         if (line->values[i] && !setting_parse(&setting_table[i], line->values[i], settings, error))
             return error_prefix(error, "--%s", setting_table[i].name);
         if (setting_table[i].type == SETTING_PATH)
-            anchor((char *)settings + setting_table[i].offset, line->folder);
+            paths_anchor((char *)settings + setting_table[i].offset, line->folder);
     }
-    if (!*settings->cache_dir && !paths_default_cache(settings->cache_dir))
-        return error_set(error, ERROR_INPUT, "HOME is not set, so give --cache-dir");
-    if (!*settings->socket && !paths_default_socket(settings->socket, settings->cache_dir))
-        return error_set(error, ERROR_INPUT, "the cache folder's path is too long");
-    return true;
+    return *settings->cache_dir || paths_default_cache(settings->cache_dir) ||
+           error_set(error, ERROR_INPUT, "HOME is not set, and nor is XSCHED_CACHE_DIR");
 }

@@ -21,6 +21,7 @@ XSCHEDD = BUILD / "xschedd"
 XSCHEDCTL = BUILD / "xschedctl"
 DEADLINE = 120  # seconds; only there to catch hangs
 NOBODY = 65534
+FOREIGN = ("XSCHED_", "XDG_", "LISTEN_", "NOTIFY_", "WATCHDOG_", "AWS_", "SUDO_")
 
 # Started with `&`, we ignore Ctrl-C, and so would the programs to which the tests send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -176,11 +177,12 @@ class TestCase(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp(prefix="xsched-"))
         self.addCleanup(shutil.rmtree, self.folder)
         self.env = {name: value for name, value in os.environ.items()
-                    if not name.startswith(("XSCHED_", "XDG_", "LISTEN_", "NOTIFY_", "WATCHDOG_"))}
+                    if not name.startswith(FOREIGN) and not name.lower().endswith("_proxy")}
         for name, place in [("HOME", "home"), ("XDG_CACHE_HOME", "cache"),
                             ("XDG_CONFIG_HOME", "config"), ("XDG_RUNTIME_DIR", "run"),
-                            ("XSCHED_SYSTEM_SOCKET", "system.sock")]:
+                            ("XSCHED_SYSTEM_SOCKET", "system.sock"), ("TMPDIR", "")]:
             self.env[name] = str(self.folder / place)
+        self.env["XSCHED_TIMEOUT"] = str(DEADLINE)  # or a slow machine's clients would run locally
         self.children = []
         self.addCleanup(self.reap)
 

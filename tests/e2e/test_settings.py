@@ -33,7 +33,7 @@ class Settings(TestCase):
                 ("socket-group = no-such-group", "socket-group: there is no group"),
                 ("cache-dir = ~/cache", "cache-dir: expected a path that starts with '/'"),
                 ('cache-dir = "/cache"', "cache-dir: write the value without quotes"),
-                ("cache-dir = /" + "c" * 300, "the line is longer than"),
+                ("cache-dir = /" + "c" * 5000, "cache-dir: the value is longer than 4095 bytes"),
                 ("# old Mac\rcache-size = 1G", "lines must end in LF or CRLF"),
                 ("cache-size =\u00a01G", "a no-break space"),
                 ("workers = 2", "workers is set twice"),
