@@ -98,37 +98,49 @@ static int fail(const struct error *error, int status)
     return status;
 }
 
+static int serve(struct server *server, struct detachment *detachment /* or NULL */)
+{
+    struct error error;
+    if (detachment)
+        detach_open_log(detachment, server->settings.cache_dir);
+    if (!start_parts(server, &error)) {
+        stop_parts(server, false);
+        if (detachment)
+            detach_fail(detachment);
+        return fail(&error, EXIT_FAILURE);
+    }
+    log_line("version %s, process %ld, on %s, with %u workers and the cache in %s", XSCHED_VERSION,
+             (long)getpid(), server->claims.listeners[0].path,
+             engine_load(server->engine).pool.workers, server->settings.cache_dir);
+    if (detachment)
+        detach_finish(detachment);
+    server_run(server);
+    stop_parts(server, true);
+    server_close(server);
+    return EXIT_SUCCESS;
+}
+
 static int run(struct server *server, const struct command_line *line)
 {
     struct error error;
+    struct detachment detachment;
     if (!settings_load(&server->settings, line, &error))
         return fail(&error, EXIT_FAILURE);
     if (line->check_config)
         return puts("The settings are valid.") < 0;
     if (line->on_demand && !shed_restrictions(&error))
         return fail(&error, EXIT_FAILURE);
-    int ready = line->detach ? detach_begin(&error) : 0;
-    if (ready < 0)
+    if (line->detach && !detach_begin(&detachment, &error))
         return fail(&error, EXIT_FAILURE);
     hold_signals();
-    /* No client starts a daemon on a socket that it names, so such a one must stay. */
+    /* Only `xschedctl start` starts a daemon on a named socket, so no client would replace it. */
     bool yields = line->on_demand && !paths_named_socket(NULL);
     enum claim_result claim = claims_take(&server->claims, &server->settings, yields, &error);
+    if (claim == CLAIM_CONTESTED && line->detach)
+        return fail(&error, EX_TEMPFAIL);
     if (claim != CLAIM_TAKEN)
-        return fail(&error, line->detach && claim == CLAIM_CONTESTED ? EX_TEMPFAIL : EXIT_FAILURE);
-    if (!start_parts(server, &error)) {
-        stop_parts(server, false);
         return fail(&error, EXIT_FAILURE);
-    }
-    if (line->detach)
-        detach_finish(ready, server->settings.cache_dir);
-    log_line("version %s, process %ld, on %s, with %u workers and the cache in %s", XSCHED_VERSION,
-             (long)getpid(), server->claims.listeners[0].path,
-             engine_load(server->engine).pool.workers, server->settings.cache_dir);
-    server_run(server);
-    stop_parts(server, true);
-    server_close(server);
-    return EXIT_SUCCESS;
+    return serve(server, line->detach ? &detachment : NULL);
 }
 
 int main(int argc, char **argv)

@@ -2,15 +2,14 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
 
 static bool stamped;
 
-void log_with_time(void)
+void log_with_time(bool wanted)
 {
-    stamped = true;
+    stamped = wanted;
 }
 
 void log_line(const char *format, ...)

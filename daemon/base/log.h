@@ -2,10 +2,12 @@
 #ifndef XSCHED_DAEMON_BASE_LOG_H
 #define XSCHED_DAEMON_BASE_LOG_H
 
+#include <stdbool.h>
+
 /* Control characters become '?', so that no name from a client can forge a line. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* From now on lines start with the time, for a log file that no journal stamps. */
-void log_with_time(void);
+/* Whether lines start with the time, as in a log file that no journal stamps. */
+void log_with_time(bool wanted);
 
 #endif

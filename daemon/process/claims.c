@@ -11,7 +11,8 @@
 
 static enum claim_result lock_cache(const struct claims *claims, int *fd, struct error *error)
 {
-    make_folders(claims->cache_dir, 0700);
+    if (!make_folders(claims->cache_dir, 0700, error))
+        return CLAIM_IMPOSSIBLE;
     return lock_take(fd, claims->cache_dir, "/lock", claims->rank, error);
 }
 
@@ -44,12 +45,16 @@ static struct listener *next_listener(struct claims *claims, const char *path, c
     return listener;
 }
 
-static void make_parent(const char *path, const char *group, char folder[PATH_MAX])
+static const char *parent_of(const char *path, char room[PATH_MAX])
 {
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    snprintf(folder, PATH_MAX, "%s", dirname(copy));
-    make_folders(folder, *group ? 0711 : 0700);
+    snprintf(room, PATH_MAX, "%s", path);
+    return dirname(room);
+}
+
+static bool make_parent(const char *path, const char *group, struct error *error)
+{
+    char room[PATH_MAX];
+    return make_folders(parent_of(path, room), *group ? 0711 : 0700, error);
 }
 
 static enum claim_result add_listener(struct claims *claims, const char *path, const char *group,
@@ -76,8 +81,8 @@ static enum claim_result take_inherited(struct claims *claims, int count, struct
 static enum claim_result take_named(struct claims *claims, const struct settings *settings,
                                     struct error *error)
 {
-    char folder[PATH_MAX];
-    make_parent(settings->socket, settings->socket_group, folder);
+    if (!make_parent(settings->socket, settings->socket_group, error))
+        return CLAIM_IMPOSSIBLE;
     enum claim_result result =
         add_listener(claims, settings->socket, settings->socket_group, error);
     claims->listeners[0].required = true;
@@ -95,15 +100,19 @@ static enum claim_result take_in_cache(struct claims *claims, const char *group,
 }
 
 /* Anyone may have made a folder of this name in /tmp. */
+static bool is_ours_alone(const char *folder)
+{
+    struct stat status;
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 static enum claim_result take_spare(struct claims *claims, const char *group, struct error *error)
 {
-    char path[PATH_MAX], folder[PATH_MAX];
-    struct stat status;
-    if (!paths_spare_socket(path, claims->cache_dir))
-        return CLAIM_IMPOSSIBLE;
-    make_parent(path, group, folder);
-    if (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        (status.st_mode & (S_IWGRP | S_IWOTH)))
+    char path[PATH_MAX], room[PATH_MAX];
+    struct error unused; /* why the cache's own socket cannot be had says more */
+    if (!paths_spare_socket(path, claims->cache_dir) || !make_parent(path, group, &unused) ||
+        !is_ours_alone(parent_of(path, room)))
         return CLAIM_IMPOSSIBLE;
     return add_listener(claims, path, group, error);
 }
@@ -111,7 +120,7 @@ static enum claim_result take_spare(struct claims *claims, const char *group, st
 /* After `su`, the variable names another user's folder, in which root could do harm. */
 static void take_runtime(struct claims *claims, const char *group)
 {
-    char path[PATH_MAX], folder[PATH_MAX];
+    char path[PATH_MAX];
     struct stat status;
     struct error unused;
     const char *runtime = paths_from_environment("XDG_RUNTIME_DIR");
@@ -119,8 +128,8 @@ static void take_runtime(struct claims *claims, const char *group)
         return;
     if (stat(runtime, &status) == 0 && status.st_uid != geteuid())
         return;
-    make_parent(path, group, folder);
-    add_listener(claims, path, group, &unused);
+    if (make_parent(path, group, &unused))
+        add_listener(claims, path, group, &unused);
 }
 
 static enum claim_result take_usual(struct claims *claims, const char *group, struct error *error)

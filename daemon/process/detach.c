@@ -36,7 +36,7 @@ static _Noreturn void await_child(pid_t child, int ready)
     _exit(EXIT_FAILURE);
 }
 
-int detach_begin(struct error *error)
+bool detach_begin(struct detachment *detachment, struct error *error)
 {
     closefrom(STDERR_FILENO + 1);
     redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
@@ -47,12 +47,11 @@ int detach_begin(struct error *error)
         close(ends[1]);
         await_child(child, ends[0]);
     }
-    if (child < 0 || setsid() < 0 || chdir("/") != 0) {
-        error_set(error, ERROR_SYSTEM, "cannot detach: %m");
-        return -1;
-    }
+    if (child < 0 || setsid() < 0 || chdir("/") != 0)
+        return error_set(error, ERROR_SYSTEM, "cannot detach: %m");
     close(ends[0]);
-    return ends[1];
+    detachment->ready = ends[1];
+    return true;
 }
 
 static bool open_log(const char *folder)
@@ -62,16 +61,28 @@ static bool open_log(const char *folder)
     return redirect(STDERR_FILENO, path, O_WRONLY | O_CREAT | O_APPEND);
 }
 
-void detach_finish(int ready, const char *folder)
+void detach_open_log(struct detachment *detachment, const char *folder)
 {
+    detachment->caller = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     if (!open_log(folder)) {
         log_line("%s/log: %m; keeping no log", folder);
         redirect(STDERR_FILENO, "/dev/null", O_WRONLY);
     }
-    log_with_time();
-    if (write(ready, "", 1) != 1)
-        log_line("the process that started this one has gone");
-    close(ready);
+    log_with_time(true);
+}
+
+void detach_fail(const struct detachment *detachment)
+{
+    dup2(detachment->caller, STDERR_FILENO);
+    log_with_time(false);
+}
+
+void detach_finish(const struct detachment *detachment)
+{
+    close(detachment->caller);
+    if (write(detachment->ready, "", 1) != 1)
+        log_line("the client that started this daemon has not waited for it");
+    close(detachment->ready);
 }
 
 void detach_rotate_log(const char *folder)

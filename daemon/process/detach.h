@@ -4,14 +4,23 @@
 
 #include "common/base/error.h"
 
-/*
- * Returns only in a new background process, with a descriptor for detach_finish(), or -1. The
- * original exits when that one is ready, or with its status if it exits first.
- */
-int detach_begin(struct error *error);
+struct detachment {
+    int ready;  /* a pipe to the original process */
+    int caller; /* its stderr, while the log has the place of that */
+};
 
-/* Moves the log from the caller's stderr to the folder, and lets the original process go. */
-void detach_finish(int ready, const char *folder);
+/*
+ * Returns only in a new background process. The original exits when that one is ready, or with its
+ * status if it exits first.
+ */
+bool detach_begin(struct detachment *detachment, struct error *error);
+
+/* Moves the log to the folder. So the caller hears of nothing but trouble. */
+void detach_open_log(struct detachment *detachment, const char *folder);
+
+/* After that, one of these: the log goes back to the caller, or the original process is let go. */
+void detach_fail(const struct detachment *detachment);
+void detach_finish(const struct detachment *detachment);
 
 /* Keeps one older log beside a new one, if this has grown large. It waits for the disk. */
 void detach_rotate_log(const char *folder);

@@ -14,7 +14,7 @@
 /* A rival can ask for a lock's length, so that is how a holder shows that it yields. */
 enum { YIELDING_LENGTH = 1, WHOLE_FILE = 0 };
 
-void make_folders(const char *folder, mode_t mode)
+bool make_folders(const char *folder, mode_t mode, struct error *error)
 {
     char path[PATH_MAX + 1];
     snprintf(path, sizeof path, "%s/", folder);
@@ -22,8 +22,11 @@ void make_folders(const char *folder, mode_t mode)
         *slash = '\0';
         if (mkdir(path, mode) == 0)
             chmod(path, mode); /* the umask is other threads' too */
+        else if (errno != EEXIST)
+            return error_set(error, ERROR_SYSTEM, "cannot make %s: %m", folder);
         *slash = '/';
     }
+    return true;
 }
 
 enum claim_result claim_contested(const char *place, pid_t holder, struct error *error)

@@ -24,7 +24,7 @@ void lock_release(int *fd);
 
 enum claim_result claim_contested(const char *place, pid_t holder, struct error *error);
 
-/* Makes a folder and those above it. A failure shows when a file is opened there. */
-void make_folders(const char *folder, mode_t mode);
+/* Makes a folder and those above it. */
+bool make_folders(const char *folder, mode_t mode, struct error *error);
 
 #endif

@@ -60,7 +60,7 @@ class Stopping(TestCase):
         self.assertIn("has not answered for 1 s", daemon.ctl("status", status=3).stderr)
 
 
-class Premises(TestCase):
+class SocketAndCache(TestCase):
     def test_a_second_daemon_names_the_holder(self):
         daemon = self.daemon()
         for place, options in [(daemon.socket, ["--cache-dir", "other"]),
@@ -160,7 +160,7 @@ class OnDemand(TestCase):
         wire.close()
         daemon.wait()
 
-    def test_only_submit_and_start_start_one_and_only_with_no_socket_named(self):
+    def test_none_is_started_for_status_or_on_a_named_socket(self):
         self.ctl("status", status=3)
         self.ctl("--socket", self.socket, "submit", self.file, status=3)
         self.assertFalse(self.log.exists())
