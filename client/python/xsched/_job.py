@@ -109,8 +109,8 @@ class Job:
         elif isinstance(program, Columns):
             raise TypeError("a program is a list of phases: write [columns]")
         else:
-            phases = program.items() if isinstance(program, Mapping) else enumerate(program)
-            for phase_id, transfers in phases:
+            phases = program if isinstance(program, Mapping) else dict(enumerate(program))
+            for phase_id, transfers in phases.items():
                 self._add_phase(phase_id, transfers)
 
     def _load(self, function: Callable[..., int], *arguments: object) -> None:
@@ -128,7 +128,8 @@ class Job:
 
     def _run(self, post: Post, cost_only: bool = False) -> None:
         self._set(cost_only=cost_only)
-        if progress := self._progress:
+        if self._progress:
+            progress = self._progress
             callback = _c.Progress(lambda _, done, total: post(partial(progress, done, total)))
             self._change(_c.lib.xsched_job_on_progress, callback, None)
         self._change(_c.lib.xsched_job_run)

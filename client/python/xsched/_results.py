@@ -64,10 +64,12 @@ def _figure_value(figure: _c.Figure) -> int | float | bool | str:
 
 
 def _figures(job: Handle, index: int) -> Figures:
-    numbers = count()
-    names = iter(lambda: _c.lib.xsched_job_figure_name(job, index, next(numbers)), None)
-    return {name.decode(): _figure_value(_c.lib.xsched_job_figure(job, index, name))
-            for name in names}
+    figures: Figures = {}
+    for n in count():
+        if not (name := _c.lib.xsched_job_figure_name(job, index, n)):
+            break
+        figures[name.decode()] = _figure_value(_c.lib.xsched_job_figure(job, index, name))
+    return figures
 
 
 def _by_tile(items: list[_Item], starts: memoryview) -> list[list[_Item]]:
