@@ -49,8 +49,7 @@ struct solver_input solver_input_of(const struct phase_task *task, const atomic_
 static int compare_computations(const void *a, const void *b)
 {
     const struct computation *left = a, *right = b;
-    int order = memcmp(&left->key, &right->key, sizeof left->key);
-    return order ? order : left->solver.problem.want_selected - right->solver.problem.want_selected;
+    return memcmp(&left->key, &right->key, sizeof left->key);
 }
 
 static bool share_answer(const struct answer *answer, struct phase_task *task, struct error *error)
@@ -59,7 +58,6 @@ static bool share_answer(const struct answer *answer, struct phase_task *task, s
     task->answer = (struct answer){
         .figures = answer->figures,
         .table = table_retain(answer->table),
-        .selected = answer->selected ? phase_retain(answer->selected) : NULL,
         .footprint = malloc(size),
     };
     figures_set_shared(&task->answer.figures, task->hash_ns);

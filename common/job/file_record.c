@@ -22,7 +22,7 @@ bool file_record_make(struct job *job)
     for (struct phase_task *task = STAILQ_FIRST(&job->phases); task;
          task = STAILQ_NEXT(task, link), index++) {
         struct file_entry entry = {
-            .phase = task->hash,
+            .phase = answer_holder(task)->hash,
             .id = task->id,
             .transfers = task->transfers,
             .destinations = task->destinations,

@@ -6,8 +6,7 @@
 
 static const struct footprint *footprint_of(struct phase_task *task, bool measured)
 {
-    const struct phase_task *holder = answer_holder(task);
-    return measured ? holder->answer.footprint : holder->estimate;
+    return measured ? answer_holder(task)->answer.footprint : estimate_holder(task)->estimate;
 }
 
 static void take_sums(const struct footprint_sum *sum, bool measured, struct job_figures *figures)
@@ -52,13 +51,15 @@ static struct phase_result take_result(struct phase_task *task, uint32_t index)
     result.figures.destinations = task->destinations;
     result.figures.repeat_iterations = task->iterations;
     memcpy(result.figures.label, task->label, sizeof task->label);
-    if (holder->estimate)
-        result.figures.estimated_row_bytes = holder->estimate->maximum_row_bytes;
+    struct phase_task *estimator = estimate_holder(task);
+    if (estimator->estimate)
+        result.figures.estimated_row_bytes = estimator->estimate->maximum_row_bytes;
+    result.figures.footprint_ns = estimator->footprint_ns;
+    estimator->footprint_ns = 0;
     if (holder->first_use) {
         figures_set_shared(&result.figures, task->hash_ns);
     } else {
         holder->first_use = index + 1;
-        result.figures.footprint_ns = holder->footprint_ns;
     }
     return result;
 }

@@ -53,12 +53,13 @@ struct phase_task {
     struct phase *ordered; /* in canonical order, as it is scheduled; dropped at the end */
     size_t charged;
     uint32_t id, transfers, destinations, iterations;
-    char label[PHASE_LABEL_SIZE]; /* set by the source when all is read */
-    struct hash hash;
+    char label[PHASE_LABEL_SIZE];  /* set by the source when all is read */
+    struct hash listed_hash, hash; /* of `phase`, and of `ordered` */
     uint64_t hash_ns, footprint_ns;
 
-    struct phase_task *equal; /* of the same job; if it is set, it has the next three */
+    struct phase_task *twin; /* of the same job, with the same list; it has all that follows */
     struct footprint *estimate;
+    struct phase_task *equal; /* of the same job, with the same problem; it has the next two */
     struct answer answer;
     uint32_t first_use; /* one more than the first index in the outcome with this answer */
 
@@ -126,9 +127,9 @@ struct job {
     uint64_t charged;
     size_t recalled_bytes; /* the part of that which is tables of a whole file's hit */
     STAILQ_HEAD(, phase_task) phases;
-    void *distinct_phases;              /* a tsearch tree */
-    struct pool_task *held, *last_held; /* until their wave */
-    uint32_t wave;                      /* tasks let go from those, and not yet back or finished */
+    void *distinct_lists, *distinct_problems; /* tsearch trees of phases */
+    struct pool_task *held, *last_held;       /* until their wave */
+    uint32_t wave; /* tasks let go from those, and not yet back or finished */
 
     /* The last task's. */
     struct pool_task finish;
@@ -153,10 +154,15 @@ static inline size_t footprint_size(const struct footprint *footprint)
     return sizeof *footprint + footprint->row_count * sizeof footprint->rows[0];
 }
 
-/* The one of equal phases that has the estimate and the answer. */
+static inline struct phase_task *estimate_holder(struct phase_task *task)
+{
+    return task->twin ? task->twin : task;
+}
+
 static inline struct phase_task *answer_holder(struct phase_task *task)
 {
-    return task->equal ? task->equal : task;
+    struct phase_task *first = estimate_holder(task);
+    return first->equal ? first->equal : first;
 }
 
 /* intake.c */

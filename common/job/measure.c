@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/util.h"
+#include "common/snapshot/order.h"
 
 /* A cache of one plan, so that a replay times the very path that a moved phase takes. */
 struct kept_plan {
@@ -35,11 +37,15 @@ static bool find_kept_plan(void *context, const struct cache_key *key, struct ca
 
 static bool solve(struct solver *solver, const struct solver_input *problem, struct error *error)
 {
-    *solver = (struct solver){.problem = *problem};
-    enum solver_step step;
-    do
+    uint64_t start = clock_ns();
+    struct phase *ordered = phase_canonical_order(problem->listed, NULL, error);
+    *solver = (struct solver){.problem = *problem, .codegen_ns = clock_ns() - start};
+    solver->problem.phase = ordered;
+    enum solver_step step = ordered ? STEP_ON : STEP_FAILED;
+    while (step == STEP_ON)
         step = solver_step(solver, error);
-    while (step == STEP_ON);
+    solver_drop_shape(solver);
+    phase_release(ordered);
     return step == STEP_DONE;
 }
 
@@ -118,14 +124,15 @@ static bool run_all(const struct solver_input *problem, const struct job_options
     return done;
 }
 
-bool measure_problem(const struct solver_input *problem, const struct solver_input *original,
+bool measure_problem(const struct solver_input *problem, struct phase *original,
                      const struct job_options *options, struct answer *answer, struct error *error)
 {
     if (!options->replay_cache)
         return run_all(problem, options, answer, error);
     struct kept_plan kept = {0};
     struct job_cache cache = {&kept, .find_problem = find_no_problem, .find_plan = find_kept_plan};
-    struct solver_input first = *original, replay = *problem;
+    struct solver_input first = *problem, replay = *problem;
+    first.listed = original;
     first.cache = replay.cache = &cache;
     bool done = keep_plan(first, &kept, error) && run_all(&replay, options, answer, error);
     answer->figures.origin = ORIGIN_NONE;

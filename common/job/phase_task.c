@@ -15,24 +15,49 @@
 #include "common/snapshot/scratch.h"
 #include "common/snapshot/transform.h"
 
-static int compare_hashes(const void *a, const void *b)
+static int compare_lists(const void *a, const void *b)
+{
+    const struct phase_task *left = a, *right = b;
+    return memcmp(&left->listed_hash, &right->listed_hash, sizeof left->listed_hash);
+}
+
+static int compare_problems(const void *a, const void *b)
 {
     const struct phase_task *left = a, *right = b;
     return memcmp(&left->hash, &right->hash, sizeof left->hash);
 }
 
+/* Adds the task to one of its job's trees, or sets `earlier` to the one that is there already. */
+static bool find_earlier(struct phase_task *task, void **tree, comparison_fn_t compare,
+                         struct phase_task **earlier, struct error *error)
+{
+    job_lock(task->job);
+    struct phase_task **first = tsearch(task, tree, compare);
+    if (first && *first != task)
+        *earlier = *first;
+    job_unlock(task->job);
+    return first || error_no_memory(error);
+}
+
+static bool find_twin(struct phase_task *task, struct error *error)
+{
+    uint64_t start = clock_ns();
+    task->listed_hash = phase_hash(task->phase);
+    task->hash_ns += clock_ns() - start;
+    return find_earlier(task, &task->job->distinct_lists, compare_lists, &task->twin, error);
+}
+
 static bool find_equal(struct phase_task *task, struct error *error)
 {
-    struct job *job = task->job;
     uint64_t start = clock_ns();
-    task->hash = phase_hash(task->ordered);
-    job_lock(job);
-    struct phase_task **first = tsearch(task, &job->distinct_phases, compare_hashes);
-    if (first && *first != task)
-        task->equal = *first;
-    job_unlock(job);
-    task->hash_ns = clock_ns() - start;
-    return first || error_no_memory(error);
+    task->ordered = phase_canonical_order(task->phase, NULL, error);
+    if (!task->ordered)
+        return false;
+    task->hash = task->ordered == task->phase ? task->listed_hash : phase_hash(task->ordered);
+    task->hash_ns += clock_ns() - start;
+    if (task->job->options.want_selected) /* which follows the caller's list */
+        return true;
+    return find_earlier(task, &task->job->distinct_problems, compare_problems, &task->equal, error);
 }
 
 static bool replace_phase(struct phase **held, struct phase *phase)
@@ -55,8 +80,7 @@ static bool transform(struct phase_task *task, struct error *error)
         !replace_phase(&task->phase, phase_first_iteration(task->phase, error)))
         return false;
     task->iterations = task->phase->iterations;
-    task->ordered = phase_canonical_order(task->phase, NULL, error);
-    return task->ordered != NULL;
+    return true;
 }
 
 static bool estimate_footprint(struct phase_task *task, struct error *error)
@@ -69,36 +93,32 @@ static bool estimate_footprint(struct phase_task *task, struct error *error)
 
 static bool look_up(struct phase_task *task, struct error *error)
 {
-    const struct job *job = task->job;
-    if (job->stopped)
+    const struct job_policy *policy = &task->job->policy;
+    if (task->job->stopped)
         return error_cancelled(error);
-    if (!transform(task, error))
+    if (!transform(task, error) || (policy->shares_within && !find_twin(task, error)))
         return false;
-    if (job->policy.shares_within && !find_equal(task, error))
-        return false;
-    if (task->equal || job->policy.goal == GOAL_COST)
+    if (task->twin)
         return true;
-    if (!estimate_footprint(task, error))
+    if (policy->goal != GOAL_COST && !estimate_footprint(task, error))
+        return false;
+    if (!policy->shares_within)
+        return true;
+    if (!find_equal(task, error))
         return false;
     struct solver_input input = solver_input_of(task, NULL);
-    return solver_find_table(&input, task->hash_ns, &task->answer, error);
+    return task->equal || solver_find_table(&input, task->hash_ns, &task->answer, error);
 }
 
 static bool measure(struct phase_task *task, struct error *error)
 {
     const struct job_options *options = &task->job->options;
-    struct solver_input original = solver_input_of(task, &task->job->stopped);
-    if (options->relocate_by == 0)
-        return measure_problem(&original, &original, options, &task->answer, error);
-    struct phase *listed = phase_relocate(task->phase, options->relocate_by, error);
-    struct phase *ordered =
-        listed ? phase_relocate(task->ordered, options->relocate_by, error) : NULL;
-    struct solver_input moved = original;
-    moved.listed = listed;
-    moved.phase = ordered;
-    bool done = ordered && measure_problem(&moved, &original, options, &task->answer, error);
-    replace_phase(&task->phase, listed);
-    phase_release(ordered);
+    struct phase *original = phase_retain(task->phase);
+    bool done = options->relocate_by == 0 ||
+                replace_phase(&task->phase, phase_relocate(original, options->relocate_by, error));
+    struct solver_input problem = solver_input_of(task, &task->job->stopped);
+    done = done && measure_problem(&problem, original, options, &task->answer, error);
+    phase_release(original);
     return done;
 }
 
@@ -118,7 +138,7 @@ static void queue_second(struct phase_task *task)
     task->queued = (struct pool_task){
         .run = run_second,
         .kind = job->cache ? TASK_PASS : TASK_SEARCH, /* the cache may have a plan */
-        .cost_ns = search_time_ns(task->ordered, job->options.schedule.effort),
+        .cost_ns = search_time_ns(task->phase, job->options.schedule.effort),
     };
     job_lock(job);
     budget_charge_phase_locked(task);
@@ -135,7 +155,8 @@ static void run_first(struct pool_task *queued)
     span_end(&span);
     if (!sound)
         phase_task_end(task, &error);
-    else if (task->equal || task->answer.table || task->job->policy.goal == GOAL_FOOTPRINT)
+    else if (task->twin || task->equal || task->answer.table ||
+             task->job->policy.goal == GOAL_FOOTPRINT)
         phase_task_end(task, NULL);
     else
         queue_second(task);
@@ -177,8 +198,9 @@ static void leave_alone(void *task)
 
 void phase_tasks_free(struct job *job)
 {
-    tdestroy(job->distinct_phases, leave_alone);
-    job->distinct_phases = NULL;
+    tdestroy(job->distinct_lists, leave_alone);
+    tdestroy(job->distinct_problems, leave_alone);
+    job->distinct_lists = job->distinct_problems = NULL;
     for (struct phase_task *task = STAILQ_FIRST(&job->phases), *next; task; task = next) {
         next = STAILQ_NEXT(task, link);
         phase_release(task->phase);

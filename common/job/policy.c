@@ -18,8 +18,11 @@ struct job_policy job_policy_of(const struct job_options *options)
     policy.timed = policy.goal == GOAL_ROWS && repeats;
     policy.uses_cache = policy.goal == GOAL_ROWS && !policy.timed && !options->no_cache;
     policy.shares_within = policy.goal != GOAL_FOOTPRINT && !policy.timed;
-    /* Another job's result may have come from the cache, and one in waves would hold others up. */
-    policy.shares_across = policy.uses_cache && !policy.reads_first;
+    /*
+     * Another job's result may have come from the cache, a job in waves would hold others up, and
+     * a selected phase follows the order of its caller's list.
+     */
+    policy.shares_across = policy.uses_cache && !policy.reads_first && !options->want_selected;
     policy.may_use_reserves = !policy.timed;
     return policy;
 }

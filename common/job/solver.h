@@ -10,10 +10,10 @@
 
 /* The phases and the cache must outlive whatever is given this. */
 struct solver_input {
-    const struct phase *phase;  /* in canonical order: what is scheduled, and what `hash` is of */
-    const struct phase *listed; /* in the caller's order: what the rows are verified against */
-    uint32_t id;                /* for the trace */
-    struct hash hash;           /* needed only with a cache */
+    const struct phase *phase; /* in canonical order: what is scheduled, and what `hash` is of */
+    struct phase *listed;      /* in the caller's order: what the rows are verified against */
+    uint32_t id;               /* for the trace */
+    struct hash hash;          /* needed only with a cache */
     uint32_t user;
     struct schedule_options options;
     bool cost_only, want_selected;

@@ -1,9 +1,10 @@
 """Each of submit's scheduling, measuring and diagnostic flags, locally and through the daemon."""
 import json
+import random
 import re
 
 import harness
-from harness import column, fields, phase_lines, snapshot
+from harness import column, fields, phase_lines, random_transfers, snapshot
 
 
 def transfer(source, addresses, words, destinations):
@@ -11,8 +12,8 @@ def transfer(source, addresses, words, destinations):
             "destinations": destinations}
 
 
-def model(*phases, tiles=16):
-    return {"schema_version": 4, "tile_count": tiles, "phases": [
+def model(*phases, tiles=16, version=4):
+    return {"schema_version": version, "tile_count": tiles, "phases": [
         {"phase": index, "transfers": transfers} for index, transfers in enumerate(phases)]}
 
 
@@ -140,6 +141,22 @@ class Flags:
         self.ctl("verify", "chosen", "rows.json")
         self.assertLess(numbers(self.submit(chosen), "horizonCycles")[0], 0.6 * plain)
 
+    def test_a_shuffled_list_gets_the_same_rows_and_activities_that_index_it(self):
+        lists = [random_transfers(1, count=200), random_transfers(1, count=200)]
+        random.Random(2).shuffle(lists[1])
+        report, phases = self.rows(model(*lists, version=3), "--activities")
+        self.assertEqual(column(report, "reused"), ["false", "true"])
+        self.assertEqual(phases[0]["programs"], phases[1]["programs"])
+        for transfers, rows in zip(lists, phases):
+            received = [(tile, each) for tile, listed in enumerate(rows["activities"])
+                        for each in listed if each["kind"] == "Receive"]
+            self.assertEqual({each["transfer"] for _, each in received}, set(range(200)))
+            for tile, each in received:
+                named = transfers[each["transfer"]]
+                self.assertEqual(tile, named["destinations"][0]["tile"])
+                self.assertIn(each["address"] - named["destinations"][0]["address"],
+                              range(0, 4 * named["words"], 4))
+
     def test_scratch_that_a_transfer_touches_is_refused_with_the_transfer_named(self):
         self.submit(PAIRABLE, "--select-widths", "--scratch", "0xc8000:131072")
         self.assertRegex(self.submit(PAIRABLE, "--scratch", "0x86000:16", status=1),
@@ -265,6 +282,16 @@ class ThroughTheDaemon(Flags, harness.TestCase):
         self.assertEqual(column(report, "rowFingerprint"),
                          column(self.local("model.json"), "rowFingerprint"))
         self.assertEqual(column(self.submit(moved(snapshot(), 0x8000)), "reuse"), ["table"] * 2)
+
+    def test_a_shuffled_list_is_a_hit_with_its_own_estimates(self):
+        transfers = random_transfers(1, count=200)
+        self.submit(model(transfers, version=3))
+        random.Random(2).shuffle(transfers)
+        hit = self.submit(model(transfers, version=3))
+        self.assertEqual((column(hit, "reuse"), self.server.status()["entries"]), (["table"], 1))
+        cold = self.local("model.json")
+        for figures in [r"rowFingerprint=\w+", r"\w+Bytes=\d+"]:
+            self.assertEqual(re.findall(figures, hit), re.findall(figures, cold))
 
     def test_scratch_is_part_of_the_key(self):
         def reuse(*scratch):
