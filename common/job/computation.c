@@ -16,6 +16,8 @@
 #include "common/base/clock.h"
 #include "common/base/debug.h"
 
+enum { FLOWING_MS = 20 }; /* input that pauses for longer is not waited for */
+
 struct computation {
     struct pool_task queued;
     struct cache_key key;     /* with no user */
@@ -168,10 +170,33 @@ static bool was_interrupted(struct computation *computation)
     return interrupted;
 }
 
+/*
+ * On a farm, a long search does not take the last worker while the job's input is still flowing:
+ * the longest phase may come last, and the machines end together only if that one starts first.
+ */
+static bool reading_comes_first(const struct computation *computation)
+{
+    struct job *job = computation->owner->job;
+    const struct intake *intake = &job->intake;
+    if (!job->cache || !job->cache->farm_fetch ||
+        computation->queued.cost_ns < FLOWING_MS * NS_PER_MS)
+        return false;
+    job_lock(job);
+    bool flowing = !job->progress.all_read && !job->stopped && !intake->paused &&
+                   (intake->busy || clock_ns() - intake->idle_ns < FLOWING_MS * NS_PER_MS);
+    job_unlock(job);
+    struct pool_load load = pool_load(job->engine->pool);
+    return flowing && load.busy >= load.workers;
+}
+
 static enum solver_step search(struct computation *computation, struct error *error)
 {
     struct pool *pool = computation->owner->job->engine->pool;
     struct pool_task *queued = &computation->queued;
+    if (reading_comes_first(computation)) {
+        computation->solver.farm.retry_ms = 1;
+        return STEP_LATER;
+    }
     if (!pool_on_reserve(pool))
         return solver_step(&computation->solver, error);
     if (queued->kind != TASK_SEARCH)
