@@ -6,8 +6,12 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "common/base/clock.h"
 #include "proto/cgroup.h"
 #include "proto/paths.h"
+
+/* After a daemon has kept one job waiting in vain, the next jobs do not each wait for it too. */
+enum { COSTLY_WAIT_MS = 1000, AVOID_MS = 15000 };
 
 struct session {
     struct session_options options;
@@ -16,6 +20,8 @@ struct session {
     struct engine *engine;
     struct connection **idle;
     size_t idle_count, idle_room;
+    uint64_t avoid_until_ns;
+    struct error avoid_cause;
 };
 
 /* How a job went in the daemon. */
@@ -173,6 +179,35 @@ static struct daemon_try run_over(struct session *session, struct connection *co
     return failure;
 }
 
+static struct connection *open_or_avoid(struct session *session,
+                                        const struct connection_options *options,
+                                        struct error *error)
+{
+    uint64_t start_ns = clock_ns();
+    pthread_mutex_lock(&session->lock);
+    bool avoided = start_ns < session->avoid_until_ns;
+    if (avoided)
+        *error = session->avoid_cause;
+    pthread_mutex_unlock(&session->lock);
+    struct connection *connection = avoided ? NULL : connection_open(options, error);
+    uint64_t now_ns = clock_ns();
+    if (!connection && session->options.mode == SESSION_DAEMON_OR_HERE &&
+        error->kind != ERROR_CANCELLED && now_ns - start_ns > COSTLY_WAIT_MS * NS_PER_MS) {
+        pthread_mutex_lock(&session->lock);
+        session->avoid_until_ns = now_ns + AVOID_MS * NS_PER_MS;
+        session->avoid_cause = *error;
+        pthread_mutex_unlock(&session->lock);
+    }
+    return connection;
+}
+
+static enum patience patience_of(const struct session_options *options)
+{
+    if (options->mode == SESSION_DAEMON_OR_HERE)
+        return PATIENCE_NONE;
+    return paths_named_socket(options->socket) ? PATIENCE_ONCE_GREETED : PATIENCE_ALWAYS;
+}
+
 static struct daemon_try run_in_daemon(struct session *session, const struct session_job *job,
                                        struct error *error)
 {
@@ -180,7 +215,7 @@ static struct daemon_try run_in_daemon(struct session *session, const struct ses
     struct connection_options options = {
         .socket = session->options.socket,
         .start = session->options.start,
-        .patience = may_run_here ? PATIENCE_NONE : PATIENCE_ONCE_GREETED,
+        .patience = patience_of(&session->options),
         .cancel_fd = job->cancel_fd,
         .progress = job->progress,
         .context = job->context,
@@ -194,7 +229,7 @@ static struct daemon_try run_in_daemon(struct session *session, const struct ses
         if (!first.result.no_daemon) /* or it may have hung up just as this was taken */
             return first;
     }
-    connection = connection_open(&options, error);
+    connection = open_or_avoid(session, &options, error);
     if (!connection) {
         bool absent = error->kind != ERROR_CANCELLED;
         return (struct daemon_try){.result.no_daemon = absent, .daemon_at_fault = absent};

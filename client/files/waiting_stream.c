@@ -1,6 +1,7 @@
 #include "client/files/waiting_stream.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -48,8 +49,17 @@ static void replace(FILE **standard, int fd, int buffering)
         *standard = stream;
 }
 
+/* Or a warning could land in the socket that took the number. Using them still fails. */
+static void occupy_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 void waiting_stream_replace_standard(void)
 {
+    occupy_closed_descriptors();
     replace(&stdout, STDOUT_FILENO, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF);
     replace(&stderr, STDERR_FILENO, _IONBF);
 }

@@ -59,6 +59,8 @@ bool shed_restrictions(struct error *error)
 {
     restore_priorities();
     restore_thread_stacks();
+    if (sched_getscheduler(0) == SCHED_IDLE)
+        return error_set(error, ERROR_LIMIT, "it would keep this client's idle priority (chrt -i)");
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (!raise_limit(limits[i].resource, limits[i].needed))
             return error_set(error, ERROR_LIMIT,

@@ -6,7 +6,8 @@
 
 /*
  * Undoes the caller's affinity, priorities and resource limits as far as the kernel allows. It
- * fails if a hard limit stays that could fail other clients' jobs. Call it before any thread.
+ * fails if something stays that could fail or starve other clients' jobs. Call it before any
+ * thread.
  */
 bool shed_restrictions(struct error *error);
 

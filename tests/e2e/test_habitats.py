@@ -218,7 +218,7 @@ class FirstClient(Habitat):
 
     def test_under_what_cannot_be_shed_it_runs_locally(self):
         cases = [(["prlimit", "--fsize=100000"], "file size"), (["prlimit", "--cpu=99"], "CPU"),
-                 (["prlimit", "--nofile=64"], "open files")]
+                 (["prlimit", "--nofile=64"], "open files"), (["chrt", "-i", "0"], "idle")]
         if not SANITIZED:  # whose shadow memory takes terabytes of address space
             cases.append((["prlimit", f"--as={1 << 40}"], "address space"))
         if os.nice(0) < 19:

@@ -51,6 +51,16 @@ class Settings(TestCase):
         self.assertEqual((status["workers"], status["cacheSize"], status["memoryBudget"]),
                          (3, 3 << 29, 64 << 20))
 
+    def test_a_long_line_is_read_whole(self):
+        folder = self.folder.joinpath(*["c" * 200] * 3)
+        self.write("config/xsched/xschedd.conf", f"# {'x' * 5000}\ncache-dir = {folder}")
+        self.addCleanup(self.ctl, "stop")
+        self.assertIn(f"on {folder}/socket", self.ctl("start").stdout)
+
+    def test_a_bad_variable_is_named(self):
+        self.env["XSCHED_REMOTE_TIMEOUT"] = "soon"
+        self.assertIn("XSCHED_REMOTE_TIMEOUT: expected a time", self.check("", 1).stderr)
+
     def test_bad_usage(self):
         for arguments in [["--workers", "many"], ["--workers"], ["--wokrers=1"], ["now"]]:
             self.assertIn("--help", self.run_program(XSCHEDD, *arguments, status=2).stderr)
