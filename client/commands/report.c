@@ -1,23 +1,25 @@
 #include <string.h>
 
-#include "client/cli/submission.h"
+#include "client/cli/analysis.h"
 #include "client/files/checked_rows.h"
 #include "client/files/output.h"
 #include "client/report/report_page.h"
 #include "common/base/util.h"
 #include "common/report/totals.h"
 
-enum { FLAG_ROWS = FLAG_LONG };
+enum { FLAG_ROWS = FLAG_LONG, FLAG_NO_ADVICE };
 
 static const struct flag flags[] = {
     {'o', "output", "REPORT.html", "write the page here; - is stdout"},
     {FLAG_ROWS, "rows", "ROWS.json", "show these rows, once verified, and schedule nothing"},
+    {FLAG_NO_ADVICE, "no-advice", NULL, "skip the runs that measure what would help"},
     {0},
 };
 
 struct report {
     struct submission submission;
     const char *snapshot, *rows, *output;
+    bool no_advice;
 };
 
 static bool applies_to_given_rows(const struct flag *flag)
@@ -38,6 +40,8 @@ static void read_flags(struct report *report, struct invocation *call)
             report->output = call->value;
         } else if (id == FLAG_ROWS) {
             report->rows = call->value;
+        } else if (id == FLAG_NO_ADVICE) {
+            report->no_advice = true;
         } else {
             submission_take_flag(&report->submission, call, id);
             scheduling_flag = applies_to_given_rows(call->flag) ? scheduling_flag : call->flag;
@@ -54,8 +58,30 @@ static void read_flags(struct report *report, struct invocation *call)
         usage_error(call, "only one of the two files can be stdin");
 }
 
+static bool wants_advice(const struct report *report)
+{
+    const struct job_options *options = &report->submission.options;
+    bool timed = options->warmup || options->iterations || options->replay_cache;
+    return !report->no_advice && !report->rows && !timed;
+}
+
+/* The page is worth having without advice, so a failure to measure that is only told. */
+static bool explain(const struct report *report, const struct invocation *call,
+                    const struct job_outcome *outcome, struct explanation *explanation,
+                    struct error *error)
+{
+    if (wants_advice(report)) {
+        if (analysis_explain(&report->submission, call, report->snapshot, outcome, explanation) ==
+            EXIT_DONE)
+            return true;
+        command_warn("the page will have no advice");
+        explanation_clear(explanation);
+    }
+    return explain_outcome(outcome, explanation, error);
+}
+
 static bool write_page(const struct report *report, const struct job_outcome *outcome,
-                       struct error *error)
+                       const struct explanation *explanation, struct error *error)
 {
     struct output output;
     if (!output_open(&output, report->output, error))
@@ -64,6 +90,7 @@ static bool write_page(const struct report *report, const struct job_outcome *ou
         .snapshot = submission_input_name(report->snapshot),
         .rows = report->rows ? submission_input_name(report->rows) : NULL,
         .table_budget = table_budget(report->submission.max_table_bytes),
+        .explanation = explanation,
     };
     bool written =
         report_page_write(output.stream, &request, outcome, error) && output_commit(&output, error);
@@ -85,8 +112,11 @@ static enum exit_status make_report(const struct report *report, const struct in
     else if (!(outcome = checked_rows_read(report->snapshot, report->rows, &submission->options,
                                            submission->workers, &error)))
         status = command_fail(&error);
-    if (status == EXIT_DONE && !write_page(report, outcome, &error))
+    struct explanation explanation = {0};
+    if (status == EXIT_DONE && !(explain(report, call, outcome, &explanation, &error) &&
+                                 write_page(report, outcome, &explanation, &error)))
         status = command_fail(&error);
+    explanation_clear(&explanation);
     if (status == EXIT_DONE &&
         !tables_fit(&outcome->figures, table_budget(submission->max_table_bytes), &error))
         command_warn(error.message);

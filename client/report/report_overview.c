@@ -41,10 +41,10 @@ json_t *report_overview(const struct page_request *request, const struct footpri
                         uint32_t tile_count, struct error *error)
 {
     json_t *overview =
-        json_pack("{so so ss sI sO? so s[]}", "snapshot", message_text(request->snapshot), "rows",
+        json_pack("{so so ss sI so s[]}", "snapshot", message_text(request->snapshot), "rows",
                   request->rows ? message_text(request->rows) : json_null(), "version",
-                  XSCHED_VERSION, "budget", (json_int_t)request->table_budget, "explanation",
-                  request->explanation, "tiles", list_tiles(sum, tile_count), "phases");
+                  XSCHED_VERSION, "budget", (json_int_t)request->table_budget, "tiles",
+                  list_tiles(sum, tile_count), "phases");
     return or_no_memory(overview, error);
 }
 

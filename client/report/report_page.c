@@ -1,7 +1,8 @@
 /*
- * Data goes into the page as blocks, each deflated and in base64: a JSON overview, the tiles'
- * memory by phase, and the columns of each distinct phase, which the page unpacks only when it is
- * shown. Base64 cannot end or alter the element around it, so nothing needs escaping.
+ * Data goes into the page as blocks, each deflated and in base64: an overview and the explanation
+ * as JSON, the tiles' memory by phase, and the columns of each distinct phase, which the page
+ * unpacks only when it is shown. Base64 cannot end or alter the element around it, so nothing needs
+ * escaping.
  */
 #include "client/report/report_page.h"
 
@@ -14,6 +15,7 @@
 #include "client/report/report_columns.h"
 #include "client/report/report_memory.h"
 #include "client/report/report_overview.h"
+#include "common/report/explanation.h"
 
 extern const unsigned char report_page_template[]; /* from mk/report.mk */
 
@@ -92,13 +94,29 @@ static json_t *write_memory(FILE *out, const struct page_request *request,
     return overview;
 }
 
+static bool write_explanation(FILE *out, const struct explanation *explanation,
+                              const struct job_outcome *outcome, struct error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct emitter emitter = {.out = open_memstream(&text, &size), .json = true};
+    if (!emitter.out)
+        return error_no_memory(error);
+    explanation_emit(&emitter, NULL, explanation, outcome);
+    bool done = emit_finish(&emitter, error);
+    done = fclose(emitter.out) == 0 && done && write_block(out, "explanation", text, size);
+    free(text);
+    return done || error_no_memory(error);
+}
+
 bool report_page_write(FILE *out, const struct page_request *request,
                        const struct job_outcome *outcome, struct error *error)
 {
     const char *page = (const char *)report_page_template, *end = strstr(page, "</body>");
     fwrite(page, 1, (size_t)(end - page), out);
     json_t *overview = write_memory(out, request, outcome, error);
-    bool done = overview && write_blocks(out, overview, outcome, error);
+    bool done = overview && write_blocks(out, overview, outcome, error) &&
+                write_explanation(out, request->explanation, outcome, error);
     fputs(end, out);
     json_decref(overview);
     return done;

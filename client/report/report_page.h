@@ -2,15 +2,14 @@
 #ifndef XSCHED_CLIENT_REPORT_REPORT_PAGE_H
 #define XSCHED_CLIENT_REPORT_REPORT_PAGE_H
 
-#include <jansson.h>
 #include <stdio.h>
 
-#include "common/job/outcome.h"
+#include "common/analysis/explain.h"
 
 struct page_request {
     const char *snapshot, *rows; /* the files' names; `rows` is NULL if they were scheduled here */
     uint64_t table_budget;       /* bytes a tile, until the reader sets another */
-    json_t *explanation;         /* as `explain --json` prints it; may be NULL */
+    const struct explanation *explanation;
 };
 
 /* The outcome must have its tables and phases. The caller checks the stream for write errors. */

@@ -68,7 +68,8 @@ def main() -> None:
         snapshot, page = options.snapshot or Path(folder, "vit.json"), Path(folder, "report.html")
         if not options.snapshot:
             subprocess.run([program, "generate", "vit", "-o", snapshot], check=True)
-        subprocess.run([program, "report", "--local", snapshot, "-o", page], check=True)
+        subprocess.run([program, "report", "--local", "--no-advice", snapshot, "-o", page],
+                       check=True)
         browser = driver.Chromium(folder)
         try:
             browser.resize(1440, 1200)

@@ -15,6 +15,13 @@ class Command(harness.TestCase):
         for _ in ("miss", "hit"):
             self.assertEqual(daemon.ctl("report", "s.json", "-o", "-").stdout, local)
 
+    def test_a_piped_snapshot_and_timed_runs_still_give_a_page(self):
+        text = json.dumps(harness.snapshot())
+        for flags in [], ["--iterations", 2], ["--relocate-by", 8], ["--max-table-bytes", 4096]:
+            result = self.ctl("report", "--local", "-", "-o", "-", *flags, input=text)
+            self.assertEqual(result.stderr, "")
+            self.assertIn('id="explanation"', result.stdout)
+
     def test_bad_rows_leave_no_page(self):
         snapshot, rows = paired_example()
         rows["phases"][0]["programs"][3][0] ^= 3

@@ -35,8 +35,9 @@ class PageTests:
         self.assertEqual(problems, [])
         self.assertEqual([url for url in self.browser.requests if "page.html" not in url], [])
 
-    def open(self, *arguments, at="", size=WIDE, until=("#range", "cycles")):
-        self.ctl("report", "--local", *arguments, "-o", "page.html")
+    def open(self, *arguments, at="", size=WIDE, until=("#range", "cycles"), advice=False):
+        flags = [] if advice else ["--no-advice"]
+        self.ctl("report", "--local", *flags, *arguments, "-o", "page.html")
         self.browser.resize(*size)
         self.browser.open((self.folder / "page.html").as_uri() + (at and f"#{at}"))
         self.browser.wait_for(*until)
@@ -339,6 +340,23 @@ class PageTests:
         page.click("#details button")
         self.assertTrue(self.in_sight("#code") and self.has_focus("#code"))
 
+    def test_it_shows_what_explain_says(self):
+        page, _ = self.open_mixed(advice=True)
+        said = json.loads(self.ctl("explain", "--local", "s.json", "--json").stdout)
+        for text, costly in zip(page.texts("#binds p"), said["costliest"], strict=True):
+            self.assertIn(", ".join(map(str, costly["phases"])), text)
+            self.assertTrue(text.endswith(costly["binds"]["text"]))
+        self.assertIn("widths", [advice["kind"] for advice in said["advice"]])
+        self.assertEqual([[title, gain, how] for title, gain, _, how in page.cells("#advice")],
+                         [[advice["title"], f"{advice['gainCycles']:,}", advice["change"]]
+                          for advice in said["advice"]])
+        page.click("#binds button")
+        first = said["costliest"][0]
+        page.wait_for("#code-title", f"tile {first['binds']['tile']} in phase {first['phases'][0]}")
+        self.open_example(waiting_example, advice=True)
+        self.assertIn("Tile ", page.text("#binds"))
+        self.assertIn("only on rows scheduled here", page.text("#advice"))
+
     def test_phases_sort_by_any_column(self):
         page, report = self.open_mixed()
         for column, key in ("horizon", "horizonCycles"), ("words", "rowWords"):
@@ -403,7 +421,7 @@ class PageTests:
         self.assertEqual(page.text("#details-title"), "Transfer 1")
 
     def test_nothing_is_cut_at_400_pixels(self):
-        page, _ = self.open_mixed(size=NARROW)
+        page, _ = self.open_mixed(size=NARROW, advice=True)
         self.assertTrue(self.in_sight("#phases tbody td:nth-child(5)"))
         self.assertTrue(self.in_sight("#phases tbody .bar"))
         self.assertEqual(page.evaluate(

@@ -3,7 +3,7 @@
 // A message is a send, and is known by its index among the phase's sends. A lane is a list of
 // intervals for each tile: those of tile t run from first[t] up to first[t + 1], in order of start.
 /* global byId */
-/* exported readOverview, readMemory, readSchedule, firstEndingAfter, receivesOf, messageWords */
+/* exported readJson, readMemory, readSchedule, firstEndingAfter, receivesOf, messageWords */
 'use strict';
 
 // In the order of report_columns.c.
@@ -32,8 +32,8 @@ function openBlock(id) {
   return new Response(new Response(packed).body.pipeThrough(new DecompressionStream('deflate')));
 }
 
-async function readOverview() {
-  return openBlock('overview').json();
+async function readJson(id) {
+  return openBlock(id).json();
 }
 
 // Fills a column from zigzag LEB128 differences, and gives the place after them.

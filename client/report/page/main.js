@@ -1,7 +1,7 @@
 // Joins the parts of the page. Each shows what the view says, and changes it only through go().
-/* global byId, onNumber, keepingFocus, readOverview, readMemory, readSchedule, Address, readView,
+/* global byId, onNumber, keepingFocus, readJson, readMemory, readSchedule, Address, readView,
    DEFAULT_VIEW, selectionOf, selectionKeys, showOverview, openingPhase, PhaseTable, Memory,
-   showLimits, showDetails, showCode, Timeline, Chip */
+   showExplanation, showLimits, showDetails, showCode, Timeline, Chip */
 'use strict';
 
 // What no longer applies in another phase.
@@ -21,7 +21,7 @@ function fail(error) {
 }
 
 class Report {
-  constructor(overview, memoryColumns) {
+  constructor(overview, explanation, memoryColumns) {
     this.overview = overview;
     this.opening = openingPhase(overview.phases);
     this.address = new Address(() => this.follow());
@@ -32,6 +32,7 @@ class Report {
     };
     this.phases = new PhaseTable(overview.phases, this.actions.go);
     this.memory = new Memory(overview, memoryColumns, this.actions.go);
+    showExplanation(explanation, overview, this.actions.go);
   }
 
   // These parts listen to the reader, so they are made only once there is a schedule to show.
@@ -135,10 +136,11 @@ class Report {
 }
 
 async function start() {
-  const [overview, memoryColumns] = await Promise.all([readOverview(), readMemory()]);
+  const [overview, explanation, memoryColumns] =
+    await Promise.all([readJson('overview'), readJson('explanation'), readMemory()]);
   showOverview(overview);
   if (overview.phases.length) {
-    new Report(overview, memoryColumns).follow();
+    new Report(overview, explanation, memoryColumns).follow();
   } else {
     document.querySelector('main').hidden = true;
     showNotice('This snapshot has no phases.');
