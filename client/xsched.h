@@ -46,7 +46,7 @@ const char *xsched_version(void);
 typedef enum xsched_status {
     XSCHED_OK = 0,
     XSCHED_INVALID = 1,   /* a bad transfer or argument, or a call out of order */
-    XSCHED_LIMIT = 2,     /* valid, but past a limit, XSCHED_OPTION_MAX_ROW_WORDS among them */
+    XSCHED_LIMIT = 2,     /* valid, but past a limit, such as that of an option */
     XSCHED_NO_MEMORY = 3, /* here or in the daemon */
     XSCHED_SYSTEM = 4,    /* a system call failed */
     XSCHED_CANCELLED = 5,
@@ -103,6 +103,8 @@ typedef enum xsched_option {
     XSCHED_OPTION_NO_CACHE = 5,       /* switch: neither read nor write the daemon's cache */
     XSCHED_OPTION_ACTIVITIES = 6,     /* switch: fill in the activities of xsched_rows */
     XSCHED_OPTION_COST_ONLY = 7,      /* switch: no rows, only xsched_job_cost(); stores nothing */
+    XSCHED_OPTION_MAX_TABLE_BYTES =
+        8, /* a tile's rows and patches, of all phases; 0 for no limit */
 } xsched_option;
 
 typedef enum xsched_effort {
@@ -215,6 +217,20 @@ xsched_status xsched_job_write_file(const xsched_job *job, const char *path);
 
 uint32_t xsched_job_tile_count(const xsched_job *job);
 size_t xsched_job_phase_count(const xsched_job *job);
+
+typedef struct xsched_tile_map {
+    uint64_t cycles_before, cycles_after; /* of all phases together; it is never more after */
+    uint32_t tiles[XSCHED_MAX_TILES];     /* by old number, the new one */
+} xsched_tile_map;
+
+/*
+ * Ends the current phase, and renumbers the job's tiles so that it takes fewer cycles with its
+ * options, as `xschedctl remap` does. Each tile's scratch moves with it, and the `pinned` tiles
+ * stay. From here on the job has the new numbers, in its rows too. It schedules to measure, so it
+ * waits, and can be cancelled, as xsched_job_run() can.
+ */
+xsched_status xsched_remap(xsched_job *job, const uint32_t *pinned, size_t pinned_count,
+                           xsched_tile_map *map);
 
 /* Schedules all the phases, in parallel, and waits. Only verified rows come back. */
 xsched_status xsched_job_run(xsched_job *job);

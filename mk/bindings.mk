@@ -12,7 +12,7 @@ SANITIZER_RUNTIME = $(strip $(if $(findstring address,$(SANITIZE)),libasan.so) \
 SANITIZER_PRELOAD = $(if $(SANITIZER_RUNTIME),ASAN_OPTIONS=detect_leaks=0 \
     LD_PRELOAD=$(shell $(CC) -print-file-name=$(SANITIZER_RUNTIME)))
 
-CARGO_HERE = cd client/rust && XSCHED_BUILD=$(abspath $(BUILD)) \
+CARGO_HERE = cd client/rust && MAKEFLAGS= XSCHED_BUILD=$(abspath $(BUILD)) \
     CARGO_TARGET_DIR=$(abspath $(BUILD))/rust $(CARGO)
 
 # Likewise for Rust, by linking. ThreadSanitizer cannot see Rust's own locks, so it is left out.

@@ -7,7 +7,7 @@ OBJCOPY ?= objcopy
 # The interface only ever grows, so this number stays.
 LIBRARY_SONAME := libxsched.so.0
 LIBRARY_FILE := libxsched.so.$(VERSION)
-LIBRARY_PACKAGES := jansson libxxhash libzstd inih
+LIBRARY_PACKAGES := jansson libxxhash libzstd
 LIBRARY_LIBS = $(strip $(call package_flags,--libs $(LIBRARY_PACKAGES))) -lm -pthread
 
 # The loader searches the folders of /usr by itself. Programs must be told of any other.

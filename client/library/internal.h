@@ -2,7 +2,7 @@
 #ifndef XSCHED_LIBRARY_INTERNAL_H
 #define XSCHED_LIBRARY_INTERNAL_H
 
-#include "client/channel/session.h"
+#include "client/channel/service.h"
 #include "client/xsched.h"
 #include "common/snapshot/builder.h"
 
@@ -14,6 +14,7 @@ struct library_result {
 struct xsched_job {
     xsched_session *session;
     struct job_options options;
+    uint32_t max_table_bytes;
     bool activities;
     char **labels; /* each KEY=VALUE */
     size_t label_count, label_room;
@@ -27,7 +28,7 @@ struct xsched_job {
     struct phase_builder builder;
     struct destination *destinations; /* of the transfer being added */
     size_t destination_room;
-    struct session_phase *phases; /* the last one's phase is NULL while it is being built */
+    struct program_phase *phases; /* the last one's phase is NULL while it is being built */
     size_t phase_count, phase_room;
 
     atomic_bool cancelled;
@@ -54,7 +55,7 @@ static inline bool has_succeeded(const xsched_job *job)
 }
 
 /* The phase that is being built, or NULL. */
-struct session_phase *open_phase(const xsched_job *job);
+struct program_phase *open_phase(const xsched_job *job);
 bool end_phase(xsched_job *job); /* does nothing if none is */
 
 /* Takes over the reference, even on failure. NULL begins a phase. */
@@ -62,15 +63,15 @@ bool append_phase(xsched_job *job, uint32_t id, struct phase *phase, struct erro
 
 void report_progress(xsched_job *job, size_t phases_done);
 
-/* Gives every phase, once ended, the job's scratch. */
-bool attach_scratch(xsched_job *job);
+/* Adds the job's phases, which must all have ended, to an empty program. */
+bool program_of_job(xsched_job *job, struct program *program);
+bool attach_scratch(xsched_job *job, struct program *program);
 
-/* Runs phases where the job's session says, with its labels and callbacks, and into its error. */
-struct job_outcome *submit_phases(xsched_job *job, const struct job_options *options,
-                                  const struct session_phase *phases, size_t count);
+/* For running programs where the job's session says, with its labels, callbacks and budget. */
+bool service_of_job(xsched_job *job, struct session_service *service);
 
 /* Fills in each phase's cost, and points its rows at the job's outcome. */
-bool rows_publish(xsched_job *job);
+bool rows_publish(xsched_job *job, const struct program *program);
 void rows_clear(xsched_job *job);
 
 #endif

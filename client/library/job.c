@@ -72,23 +72,20 @@ void report_progress(xsched_job *job, size_t phases_done)
     job->progress(job->progress_context, phases_done, job->phase_count);
 }
 
-static bool run_phases(xsched_job *job)
+static bool run_program(xsched_job *job, const struct program *program)
 {
-    if (job->cancelled)
-        return error_cancelled(&job->error);
-    if (!end_phase(job) || !attach_scratch(job))
+    struct session_service jobs;
+    if (!service_of_job(job, &jobs))
         return false;
-    job->options.want_tables = !job->options.cost_only;
-    if (job->phase_count == 0) {
-        job->outcome =
-            job_outcome_create((struct job_figures){.tile_count = job->builder.tile_count});
+    if (program->count == 0) {
+        job->outcome = job_outcome_create((struct job_figures){.tile_count = program->tile_count});
         return job->outcome || error_no_memory(&job->error);
     }
-    job->outcome = submit_phases(job, &job->options, job->phases, job->phase_count);
-    if (!job->outcome || !rows_publish(job))
-        return false;
-    report_progress(job, job->phase_count);
-    return true;
+    job->options.want_tables = !job->options.cost_only;
+    struct job_service service = session_service_of(&jobs);
+    job->outcome = service.run(service.context, program, &job->options, &job->error);
+    job->no_daemon = jobs.no_daemon;
+    return job->outcome != NULL;
 }
 
 xsched_status xsched_job_run(xsched_job *job)
@@ -97,7 +94,13 @@ xsched_status xsched_job_run(xsched_job *job)
     if (status != XSCHED_OK)
         return status;
     job->has_run = true;
-    return conclude(job, run_phases(job));
+    struct program program = {0};
+    bool done = end_phase(job) && program_of_job(job, &program) && attach_scratch(job, &program) &&
+                run_program(job, &program) && rows_publish(job, &program);
+    program_clear(&program);
+    if (done)
+        report_progress(job, job->phase_count);
+    return conclude(job, done);
 }
 
 void xsched_job_cancel(xsched_job *job)

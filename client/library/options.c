@@ -28,6 +28,9 @@ static bool set_option(xsched_job *job, xsched_option option, uint32_t value)
     case XSCHED_OPTION_MAX_ROW_WORDS:
         schedule->max_row_words = value;
         return true;
+    case XSCHED_OPTION_MAX_TABLE_BYTES:
+        job->max_table_bytes = value;
+        return true;
     case XSCHED_OPTION_OBJECTIVE:
         schedule->objective = value == XSCHED_OBJECTIVE_SIZE ? OBJECTIVE_SIZE : OBJECTIVE_CYCLES;
         return value <= XSCHED_OBJECTIVE_SIZE;
@@ -83,14 +86,14 @@ xsched_status xsched_job_set_scratch(xsched_job *job, const xsched_range *ranges
     return status == XSCHED_OK ? conclude(job, set_scratch(job, ranges, count)) : status;
 }
 
-bool attach_scratch(xsched_job *job)
+bool attach_scratch(xsched_job *job, struct program *program)
 {
     size_t count = job->scratch_count;
     if (count > 1 && count != job->builder.tile_count)
         return error_set(&job->error, ERROR_INPUT, "there are %zu scratch ranges for %u tiles",
                          count, job->builder.tile_count);
-    for (size_t i = 0; count > 0 && i < job->phase_count; i++) {
-        struct session_phase *own = &job->phases[i];
+    for (size_t i = 0; count > 0 && i < program->count; i++) {
+        struct program_phase *own = &program->phases[i];
         struct phase *with = count == 1
                                  ? phase_with_scratch(own->phase, *job->scratch, &job->error)
                                  : phase_with_tile_scratch(own->phase, job->scratch, &job->error);

@@ -8,15 +8,15 @@
 
 static_assert(XSCHED_MAX_TILES == MAX_TILES, "the header states the machine's size");
 
-struct session_phase *open_phase(const xsched_job *job)
+struct program_phase *open_phase(const xsched_job *job)
 {
-    struct session_phase *last = job->phase_count ? &job->phases[job->phase_count - 1] : NULL;
+    struct program_phase *last = job->phase_count ? &job->phases[job->phase_count - 1] : NULL;
     return last && !last->phase ? last : NULL;
 }
 
 bool end_phase(xsched_job *job)
 {
-    struct session_phase *open = open_phase(job);
+    struct program_phase *open = open_phase(job);
     if (!open)
         return true;
     open->phase = phase_builder_finish(&job->builder, &job->error);
@@ -29,7 +29,7 @@ bool append_phase(xsched_job *job, uint32_t id, struct phase *phase, struct erro
         phase_release(phase);
         return error_no_memory(error);
     }
-    job->phases[job->phase_count++] = (struct session_phase){.id = id, .phase = phase};
+    job->phases[job->phase_count++] = (struct program_phase){.id = id, .phase = phase};
     return true;
 }
 
@@ -174,6 +174,17 @@ xsched_status xsched_job_add_columns(xsched_job *job, const xsched_columns *colu
     for (size_t i = 0; added && i < columns->count; i++)
         added = add_from_columns(job, columns, i);
     return conclude_adding(job, added);
+}
+
+bool program_of_job(xsched_job *job, struct program *program)
+{
+    program->tile_count = job->builder.tile_count;
+    for (size_t i = 0; i < job->phase_count; i++) {
+        const struct program_phase *own = &job->phases[i];
+        if (!program_add(program, own->id, phase_retain(own->phase), &job->error))
+            return false;
+    }
+    return true;
 }
 
 uint32_t xsched_job_tile_count(const xsched_job *job)

@@ -68,9 +68,8 @@ static xsched_cost public_cost(const struct phase_figures *figures, bool estimat
                              estimated ? figures->estimated_row_words : solution->row_words};
 }
 
-static bool publish_phase(xsched_job *job, size_t index)
+static bool publish_phase(xsched_job *job, size_t index, const struct program_phase *given)
 {
-    const struct session_phase *given = &job->phases[index];
     const struct phase_result *result = &job->outcome->phases[index];
     struct library_result *own = &job->results[index];
     own->cost = public_cost(&result->figures, job->options.cost_only);
@@ -82,16 +81,16 @@ static bool publish_phase(xsched_job *job, size_t index)
     return !job->activities || add_activities(&own->rows, given->phase, result->table, &job->error);
 }
 
-bool rows_publish(xsched_job *job)
+bool rows_publish(xsched_job *job, const struct program *program)
 {
     if (job->outcome->figures.phase_count != job->phase_count)
         return error_set(&job->error, ERROR_INTERNAL, "%u of %zu phases came back",
                          job->outcome->figures.phase_count, job->phase_count);
-    job->results = calloc(job->phase_count, sizeof *job->results);
+    job->results = calloc(job->phase_count + 1, sizeof *job->results);
     if (!job->results)
         return error_no_memory(&job->error);
     for (size_t i = 0; i < job->phase_count; i++)
-        if (!publish_phase(job, i))
+        if (!publish_phase(job, i, &program->phases[i]))
             return false;
     return true;
 }

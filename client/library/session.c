@@ -50,9 +50,12 @@ void xsched_session_free(xsched_session *session)
     free(session);
 }
 
-static void take_progress(void *job, const struct job_progress *progress)
+/* A table budget takes further jobs, so only xsched_job_run() knows when the last phase is done. */
+static void take_progress(void *context, const struct job_progress *progress)
 {
-    report_progress(job, progress->phases_done);
+    xsched_job *job = context;
+    if (progress->phases_done < job->phase_count)
+        report_progress(job, progress->phases_done);
 }
 
 static void take_notice(void *context, const char *line)
@@ -61,27 +64,22 @@ static void take_notice(void *context, const char *line)
     snprintf(job->notice, sizeof job->notice, "%s", line);
 }
 
-struct job_outcome *submit_phases(xsched_job *job, const struct job_options *options,
-                                  const struct session_phase *phases, size_t count)
+bool service_of_job(xsched_job *job, struct session_service *service)
 {
-    if (!is_mode(job->session->mode)) {
-        error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown",
-                  (int)job->session->mode);
-        return NULL;
-    }
-    struct session_job submission = {
-        .request = {.options = options,
-                    .name = "libxsched",
-                    .labels = (const char *const *)job->labels,
-                    .label_count = (uint32_t)job->label_count},
-        .phases = phases,
-        .phase_count = count,
-        .cancel_fd = &job->cancel_fd,
-        .progress = job->progress ? take_progress : NULL,
-        .notice = take_notice,
-        .context = job,
+    *service = (struct session_service){
+        .session = job->session->shared,
+        .job = {.request = {.name = "libxsched",
+                            .labels = (const char *const *)job->labels,
+                            .label_count = (uint32_t)job->label_count},
+                .cancel_fd = &job->cancel_fd,
+                .progress = job->progress ? take_progress : NULL,
+                .notice = take_notice,
+                .context = job},
+        .max_table_bytes = job->max_table_bytes,
     };
-    struct session_result result = session_submit(job->session->shared, &submission, &job->error);
-    job->no_daemon = result.no_daemon;
-    return result.outcome;
+    if (job->cancelled)
+        return error_cancelled(&job->error);
+    return is_mode(job->session->mode) ||
+           error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown",
+                     (int)job->session->mode);
 }

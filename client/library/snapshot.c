@@ -76,7 +76,7 @@ static int write_file(const xsched_job *job, const char *path)
         return errno;
     struct snapshot_writer writer = snapshot_write_begin(file, 4, job->builder.tile_count);
     for (size_t i = 0; i < job->phase_count; i++) {
-        const struct session_phase *own = &job->phases[i];
+        const struct program_phase *own = &job->phases[i];
         snapshot_write_phase(&writer, own->id, own->phase ? own->phase : &job->builder.draft);
     }
     snapshot_write_end(&writer);

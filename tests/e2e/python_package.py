@@ -102,6 +102,19 @@ class Results(Case):
             self.assertAlmostEqual(cost.event_cycles, phase.event_cycles, delta=20)
             self.assertAlmostEqual(cost.row_words, len(phase.words), delta=len(phase.words) / 2)
 
+    def test_a_remap_is_that_of_xschedctl_and_the_job_goes_on_with_it(self):
+        phase = [Transfer(0, 0x50000, [(2, 0x80000), (5, 0x80000)], 2000)]
+        job = xsched.Job([phase], tile_count=8, select_widths=True)
+        job.write_snapshot(self.folder / "given.json")
+        self.ctl("remap", "given.json", "--local", "--select-widths", "--pin=5", "-o", "new.json")
+        found = job.remap(pinned=[5])
+        mapped = json.loads((self.folder / "new.json").read_text())
+        self.assertEqual(found.tiles, mapped["tile_map"])
+        schedule = job.schedule()
+        self.assertEqual(prints(schedule), fingerprints(self.local("new.json", "--select-widths")))
+        self.assertEqual(schedule.event_cycles, found.cycles_after)
+        self.assertLess(found.cycles_after, found.cycles_before)
+
     def test_rows_are_read_only_views_that_outlive_all_else(self):
         session = xsched.Session("in-process", workers=1)
         phase, = xsched.schedule([LOOP], tile_count=TILES, session=session)
@@ -163,6 +176,7 @@ class Failures(Case):
                 ("missing.json", {}, OSError, "missing.json: No such file"),
                 ("a\0b", {}, xsched.InvalidError, "NUL"),
                 ([LOOP], {"max_row_words": 1}, xsched.LimitError, "phase 0"),
+                ([LOOP], {"max_table_bytes": 8}, xsched.LimitError, "tile"),
                 ([LOOP], {"max_row_words": -1}, xsched.InvalidError, "max_row_words"),
                 ([LOOP], {"effort": "most"}, xsched.InvalidError, "fast, default, max"),
                 ([LOOP], {"scratch": touched, "tile_count": TILES}, ValueError, "transfer 1"),

@@ -16,14 +16,14 @@ from ._c import MAX_TILES, VERSION as __version__
 from ._errors import (CancelledError, Error, InternalError, InvalidError, LimitError, NoDaemonError,
                       NoMemoryError, SystemCallError)
 from ._job import Job, Program, cost, schedule
-from ._results import Activity, ActivityKind, Cost, Patch, Phase, Schedule, TableBytes
+from ._results import Activity, ActivityKind, Cost, Patch, Phase, Schedule, TableBytes, TileMap
 from ._session import Session
 from ._transfers import Columns, Transfer
 
 __all__ = [
     "schedule", "cost", "Job", "Session", "MAX_TILES", "__version__",
     "Program", "Transfer", "Columns",
-    "Schedule", "Phase", "Patch", "Activity", "ActivityKind", "Cost", "TableBytes",
+    "Schedule", "Phase", "Patch", "Activity", "ActivityKind", "Cost", "TableBytes", "TileMap",
     "Error", "InvalidError", "LimitError", "NoMemoryError", "SystemCallError", "CancelledError",
     "NoDaemonError", "InternalError",
 ]

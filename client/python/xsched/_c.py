@@ -15,7 +15,8 @@ MODES = {"daemon": 0, "in-process": 1, "daemon-or-in-process": 2, "start-daemon"
 EFFORTS = {"fast": 1, "default": 0, "max": 2}
 OBJECTIVES = {"cycles": 0, "size": 1}
 OPTIONS = {"effort": 0, "objective": 1, "select_widths": 2, "keep_transfers": 3,
-           "max_row_words": 4, "no_cache": 5, "activities": 6, "cost_only": 7}
+           "max_row_words": 4, "no_cache": 5, "activities": 6, "cost_only": 7,
+           "max_table_bytes": 8}
 FIGURE_COUNT, FIGURE_MILLISECONDS, FIGURE_BOOLEAN, FIGURE_TEXT = 1, 2, 3, 4
 
 
@@ -45,6 +46,10 @@ class Figure(ctypes.Structure):
     _fields_ = [("kind", c_uint32), ("number", c_double), ("text", c_char * 64)]
 
 
+class TileMap(ctypes.Structure):
+    _fields_ = [*_fields(c_uint64, "cycles_before cycles_after"), ("tiles", c_uint32 * MAX_TILES)]
+
+
 Progress = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_size_t)
 
 lib = ctypes.CDLL(str(Path(__file__).with_name("libxsched.so")), use_errno=True)
@@ -71,6 +76,7 @@ _declare("job_load_memory", c_int, c_void_p, c_char_p, c_size_t)
 _declare("job_write_file", c_int, c_void_p, c_char_p)
 _declare("job_tile_count", c_uint32, c_void_p)
 _declare("job_phase_count", c_size_t, c_void_p)
+_declare("remap", c_int, c_void_p, c_void_p, c_size_t, POINTER(TileMap))
 _declare("job_run", c_int, c_void_p)
 _declare("job_cancel", None, c_void_p)
 _declare("job_error", c_char_p, c_void_p)

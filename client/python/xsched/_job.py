@@ -10,7 +10,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 from . import _c
 from ._errors import BY_STATUS, InvalidError, SystemCallError
-from ._results import Cost, Schedule, costs_of
+from ._results import Cost, Schedule, TileMap, costs_of
 from ._session import DEFAULT, Session
 from ._transfers import Columns, Packed, Transfer, as_columns, words_of
 
@@ -45,9 +45,9 @@ class Job:
     def __init__(self, program: Program, *, tile_count: int = _c.MAX_TILES,
                  select_widths: bool = False, effort: Literal["fast", "default", "max"] = "default",
                  objective: Literal["cycles", "size"] = "cycles", keep_transfers: bool = False,
-                 max_row_words: int = 0, scratch: Range | Iterable[Range] = (),
-                 activities: bool = False, no_cache: bool = False,
-                 labels: Mapping[str, str] | None = None,
+                 max_row_words: int = 0, max_table_bytes: int = 0,
+                 scratch: Range | Iterable[Range] = (), activities: bool = False,
+                 no_cache: bool = False, labels: Mapping[str, str] | None = None,
                  progress: Callable[[int, int], object] | None = None,
                  session: Session | None = None) -> None:
         self._job = (session or DEFAULT)._create_job(_c.number("tile_count", tile_count))
@@ -56,7 +56,8 @@ class Job:
         self._set(effort=_c.choice("effort", effort, _c.EFFORTS),
                   objective=_c.choice("objective", objective, _c.OBJECTIVES),
                   select_widths=bool(select_widths), keep_transfers=bool(keep_transfers),
-                  max_row_words=max_row_words, activities=bool(activities), no_cache=bool(no_cache))
+                  max_row_words=max_row_words, max_table_bytes=max_table_bytes,
+                  activities=bool(activities), no_cache=bool(no_cache))
         self._set_scratch(list(scratch))
         for key, value in (labels or {}).items():
             self._change(_c.lib.xsched_job_add_label, _c.text(key), _c.text(value))
@@ -72,6 +73,16 @@ class Job:
         """Estimates each phase, and encodes, verifies and stores nothing."""
         self._wait_for(partial(self._run, cost_only=True))
         return costs_of(self._job)
+
+    def remap(self, pinned: Iterable[int] = ()) -> TileMap:
+        """Renumbers the job's tiles so that it takes fewer cycles, as `xschedctl remap` does.
+
+        The `pinned` tiles stay. From here on the job has the new numbers, in its rows too.
+        """
+        tiles, found = words_of("pinned", pinned), _c.TileMap()
+        self._wait_for(lambda _: self._change(_c.lib.xsched_remap, *tiles.buffer_info(), found))
+        return TileMap(found.tiles[:_c.lib.xsched_job_tile_count(self._job)],
+                       found.cycles_before, found.cycles_after)
 
     def cancel(self) -> None:
         """From any thread: makes the job raise CancelledError soon, unless it is finishing."""

@@ -51,6 +51,13 @@ class TableBytes(NamedTuple):
     patches: int
 
 
+class TileMap(NamedTuple):
+    """tiles[old] is a tile's new number. The cycles are of all phases together."""
+    tiles: list[int]
+    cycles_before: int
+    cycles_after: int
+
+
 def costs_of(job: Handle) -> list[Cost]:
     return [Cost(*_c.lib.xsched_job_cost(job, index)[:len(Cost._fields)])
             for index in range(_c.lib.xsched_job_phase_count(job))]

@@ -1,6 +1,6 @@
 //! What the crate uses of `xsched.h`, which says what each call needs and promises.
 
-use crate::{Activity, Cost, Destination, Scratch, TableBytes};
+use crate::{Activity, Cost, Destination, Scratch, TableBytes, MAX_TILES};
 use std::os::raw::{c_char, c_int, c_void};
 
 pub type Status = c_int;
@@ -16,6 +16,7 @@ pub const OPTION_MAX_ROW_WORDS: c_int = 4;
 pub const OPTION_NO_CACHE: c_int = 5;
 pub const OPTION_ACTIVITIES: c_int = 6;
 pub const OPTION_COST_ONLY: c_int = 7;
+pub const OPTION_MAX_TABLE_BYTES: c_int = 8;
 
 pub const FIGURE_COUNT: u32 = 1;
 pub const FIGURE_MILLISECONDS: u32 = 2;
@@ -66,6 +67,13 @@ pub struct Figure {
     pub text: [c_char; 64],
 }
 
+#[repr(C)]
+pub struct TileMap {
+    pub cycles_before: u64,
+    pub cycles_after: u64,
+    pub tiles: [u32; MAX_TILES as usize],
+}
+
 pub type Progress = extern "C" fn(context: *mut c_void, phases_done: usize, phase_count: usize);
 
 extern "C" {
@@ -86,6 +94,8 @@ extern "C" {
     pub fn xsched_job_write_file(job: *const Job, path: *const c_char) -> Status;
     pub fn xsched_job_tile_count(job: *const Job) -> u32;
     pub fn xsched_job_phase_count(job: *const Job) -> usize;
+    pub fn xsched_remap(job: *mut Job, pins: *const u32, count: usize, map: *mut TileMap)
+        -> Status;
     pub fn xsched_job_run(job: *mut Job) -> Status;
     pub fn xsched_job_cancel(job: *mut Job);
     pub fn xsched_job_error(job: *const Job) -> *const c_char;

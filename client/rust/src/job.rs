@@ -1,5 +1,5 @@
 use crate::{c_path, c_text, ffi, owned_text};
-use crate::{Error, ErrorKind, Options, Result, Schedule, Session};
+use crate::{Error, ErrorKind, Options, Result, Schedule, Session, MAX_TILES};
 use std::any::Any;
 use std::io;
 use std::os::raw::c_void;
@@ -56,6 +56,18 @@ pub struct Cost {
     pub lower_bound_cycles: u32,
     /// Over all tiles.
     pub row_words: u32,
+}
+
+/// New numbers for the tiles, from [`Job::remap`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TileMap {
+    /// By old number, the new one.
+    pub tiles: Vec<u32>,
+    /// Of all phases together, with the old numbers.
+    pub cycles_before: u64,
+    /// With the new ones. It is never more.
+    pub cycles_after: u64,
 }
 
 /// Owns the C job, for the `Job`, its `Schedule` and its `Canceller`s.
@@ -211,6 +223,25 @@ impl Job {
     /// For another thread, or a progress function, to end this job with.
     pub fn canceller(&self) -> Canceller {
         Canceller(self.handle.clone())
+    }
+
+    /// Renumbers the job's tiles so that it takes fewer cycles, as `xschedctl remap` does. The
+    /// `pinned` tiles stay. From here on the job has the new numbers, in its rows too.
+    pub fn remap(&mut self, pinned: &[u32]) -> Result<TileMap> {
+        let mut map = ffi::TileMap {
+            cycles_before: 0,
+            cycles_after: 0,
+            tiles: [0; MAX_TILES as usize],
+        };
+        // SAFETY: the list and the map outlive the call.
+        self.change(|raw| unsafe {
+            ffi::xsched_remap(raw, pinned.as_ptr(), pinned.len(), &mut map)
+        })?;
+        Ok(TileMap {
+            tiles: map.tiles[..self.tile_count() as usize].to_vec(),
+            cycles_before: map.cycles_before,
+            cycles_after: map.cycles_after,
+        })
     }
 
     /// Schedules all the phases, in parallel, and waits. Only verified rows come back.

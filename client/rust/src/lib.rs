@@ -39,7 +39,7 @@ mod schedule;
 mod session;
 
 pub use error::{Error, ErrorKind, Result};
-pub use job::{Canceller, Cost, Destination, Job, Transfer, Width};
+pub use job::{Canceller, Cost, Destination, Job, TileMap, Transfer, Width};
 pub use options::{Effort, Objective, Options, Scratch};
 pub use schedule::{Activity, ActivityKind, Figure, Figures, Patch, Phase, Schedule, TableBytes};
 pub use session::{Mode, Session};

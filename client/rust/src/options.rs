@@ -48,6 +48,8 @@ pub struct Options {
     pub keep_transfers: bool,
     /// The most words in any one row, or 0 for no limit.
     pub max_row_words: u32,
+    /// The most bytes of any one tile's rows and patches, over all phases, or 0 for no limit.
+    pub max_table_bytes: u32,
     /// Lets `select_widths` pair more messages: no range, one for all tiles, or one for each.
     pub scratch: Vec<Scratch>,
     /// Neither read nor write the daemon's cache.
@@ -67,6 +69,7 @@ impl Options {
             (ffi::OPTION_SELECT_WIDTHS, self.select_widths.into()),
             (ffi::OPTION_KEEP_TRANSFERS, self.keep_transfers.into()),
             (ffi::OPTION_MAX_ROW_WORDS, self.max_row_words),
+            (ffi::OPTION_MAX_TABLE_BYTES, self.max_table_bytes),
             (ffi::OPTION_NO_CACHE, self.no_cache.into()),
             (ffi::OPTION_ACTIVITIES, self.activities.into()),
         ]

@@ -131,6 +131,33 @@ fn a_written_snapshot_loads_as_the_same_job() {
     assert_eq!(fingerprints(&loaded.run().unwrap()), expected);
 }
 
+#[test]
+fn a_remap_makes_partners_of_tiles_that_hear_the_same() {
+    let options = Options {
+        select_widths: true,
+        ..Options::default()
+    };
+    let mut job = session().job(TILES, &options).unwrap();
+    job.begin_phase(0).unwrap();
+    let destinations = [2, 5].map(|tile| Destination {
+        tile,
+        address: 0x80000,
+    });
+    job.add(Transfer {
+        source: 0,
+        source_addresses: &[0x50000],
+        destinations: &destinations,
+        words: 2000,
+        width: Width::Word32,
+    })
+    .unwrap();
+    let map = job.remap(&[5]).unwrap();
+    assert_eq!((map.tiles.len(), map.tiles[2], map.tiles[5]), (8, 4, 5));
+    assert!(map.cycles_after < map.cycles_before);
+    let cycles = job.run().unwrap().costs()[0].event_cycles;
+    assert_eq!(u64::from(cycles), map.cycles_after);
+}
+
 #[track_caller]
 fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, text: &str) {
     let error = result.unwrap_err();
@@ -165,6 +192,11 @@ fn errors_carry_the_messages_of_the_library() {
         ..Options::default()
     };
     assert_fails(shift(&session, &tight).run(), Limit, "phase 7");
+    let tight = Options {
+        max_table_bytes: 8,
+        ..Options::default()
+    };
+    assert_fails(shift(&session, &tight).run(), Limit, "tile");
     let mut scratch = vec![Scratch::default(); TILES as usize];
     scratch[2] = Scratch {
         address: 0x80000,
