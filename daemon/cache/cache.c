@@ -158,9 +158,3 @@ bool cache_find_fingerprint(struct cache *cache, uint32_t user, uint64_t fingerp
     return error_set(error, ERROR_INPUT, "the cache has no table with the fingerprint %016" PRIx64,
                      fingerprint);
 }
-
-bool cache_get_table(struct cache *cache, uint64_t fingerprint, struct cache_bytes *table,
-                     struct error *error)
-{
-    return cache_find_fingerprint(cache, 0, fingerprint, table, error);
-}

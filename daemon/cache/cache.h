@@ -21,7 +21,5 @@ struct job_cache cache_for_jobs(struct cache *cache);
  */
 bool cache_find_fingerprint(struct cache *cache, uint32_t user, uint64_t fingerprint,
                             struct cache_bytes *table, struct error *error);
-bool cache_get_table(struct cache *cache, uint64_t fingerprint, struct cache_bytes *table,
-                     struct error *error);
 
 #endif

@@ -82,8 +82,8 @@ bool folder_take_clean_note(const char *folder)
 
 static bool belongs_in_cache(const char *name)
 {
-    static const char *const stems[] = {"data",   "lock",       "log",       "socket",
-                                        "daemon", "statistics", "lost+found"};
+    static const char *const stems[] = {"data",   "lock",       "log",
+                                        "socket", "statistics", "lost+found"};
     size_t length = strcspn(name, ".-");
     if (!length)
         return name[strspn(name, ".")] == '\0';

@@ -95,6 +95,11 @@ class Libraries(harness.TestCase):
         manual = (harness.ROOT / "docs/install.md").read_text()
         self.assertEqual(dict(re.findall(r"^\| (\w+) \| ([\d.]+) \|", manual, re.M)), least)
 
+    def test_nothing_calls_what_jansson_added_after_2_13(self):
+        listing = self.run_program("nm", "-Du", harness.XSCHEDD, harness.XSCHEDCTL).stdout
+        self.assertIn("json_object_set_new", listing)
+        self.assertEqual(re.findall(r"json_object_(?:[gs]etn|deln|iter_key_len)\w*", listing), [])
+
     def test_an_older_one_is_named_before_anything_is_compiled(self):
         self.env["PKG_CONFIG_PATH"] = str(self.folder)
         self.write("jansson.pc", "Name: jansson\nDescription: JSON\nVersion: 2.13.1\n")
