@@ -47,11 +47,9 @@ static bool report_daemon(const struct connection *connection, const json_t *sta
     if (*connection_notice(connection))
         good = report("daemon", false, connection_notice(connection),
                       "run `xschedctl stop`; the next command starts a new one");
-    if (!json_is_true(json_object_get(status, "cacheOpen"))) {
-        snprintf(text, sizeof text, "it cannot use its cache in %s",
-                 status_text(status, "cacheDir"));
-        good = report("daemon", false, text, "see its log, or set XSCHED_CACHE_DIR");
-    }
+    if (*status_text(status, "cacheTrouble"))
+        good = report("daemon", false, status_text(status, "cacheTrouble"),
+                      "give it a cache folder that it can write, with room, as XSCHED_CACHE_DIR");
     return good;
 }
 

@@ -74,6 +74,11 @@ static void print_cache(const json_t *status)
     printf("cache        ");
     status_print_name(status_text(status, "cacheDir"));
     puts(json_is_true(json_object_get(status, "cacheOpen")) ? "" : " (NOT IN USE: see the log)");
+    if (*status_text(status, "cacheTrouble")) {
+        printf("             ");
+        status_print_name(status_text(status, "cacheTrouble"));
+        putchar('\n');
+    }
     printf("entries      %lld\n", status_count(status, "entries"));
     printf("bytes        %s, in a file of %s; at most %s\n", size_of(status, "bytes").text,
            size_of(status, "fileBytes").text, size_of(status, "cacheSize").text);

@@ -1,38 +1,22 @@
-/*
- * A small phase gets many more passes than a large one, so time grows about as the square root of
- * the items (transfers and destinations), until one pass over them all takes longer than that.
- */
 #include "daemon/farm/cost.h"
 
 #include <math.h>
 
+#include "common/job/search_time.h"
+
 enum { TELLING_ITEMS = 500 }; /* a smaller phase's time is mostly overhead */
-
-static const struct {
-    double ns_per_root, ns_per_item;
-} least[] = {
-    [EFFORT_FAST] = {1e5, 300},
-    [EFFORT_DEFAULT] = {3e5, 500},
-    [EFFORT_MAX] = {1e7, 3000},
-};
-
-static double items_of(const struct phase *phase)
-{
-    return (double)phase->transfer_count + phase->destination_count;
-}
 
 uint64_t cost_estimate(const struct costs *costs, const struct phase *phase, enum effort effort)
 {
-    double items = items_of(phase);
-    double rate = fmax(costs->ns_per_root[effort], least[effort].ns_per_root);
-    return (uint64_t)fmax(rate * sqrt(items), least[effort].ns_per_item * items);
+    return (uint64_t)(fmax(costs->slowness[effort], 1) * (double)search_time_ns(phase, effort));
 }
 
-/* The rate follows a slow search at once, and quick ones slowly. */
+/* It follows a slow search at once, and quick ones slowly. */
 void cost_learn(struct costs *costs, const struct phase *phase, enum effort effort, uint64_t ns)
 {
-    if (items_of(phase) < TELLING_ITEMS)
+    if ((uint64_t)phase->transfer_count + phase->destination_count < TELLING_ITEMS)
         return;
-    double *rate = &costs->ns_per_root[effort], seen = (double)ns / sqrt(items_of(phase));
-    *rate = seen > *rate ? seen : *rate + (seen - *rate) / 16;
+    double *slowness = &costs->slowness[effort];
+    double seen = (double)ns / (double)search_time_ns(phase, effort);
+    *slowness = seen > *slowness ? seen : *slowness + (seen - *slowness) / 16;
 }

@@ -6,7 +6,7 @@
 
 /* What this machine has measured. Zeroed, it knows nothing yet. */
 struct costs {
-    double ns_per_root[EFFORT_MAX + 1];
+    double slowness[EFFORT_MAX + 1]; /* against search_time_ns() */
 };
 
 uint64_t cost_estimate(const struct costs *costs, const struct phase *phase, enum effort effort);

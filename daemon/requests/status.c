@@ -48,6 +48,9 @@ static json_t *with_cache(json_t *reply, struct server *server)
     struct store_usage usage = store_usage(server->cache.store);
     reply = object_with(reply, "cacheDir", message_text(server->settings.cache_dir));
     reply = object_with(reply, "cacheOpen", json_boolean(usage.open));
+    char trouble[sizeof(struct error)];
+    bool troubled = store_trouble(server->cache.store, trouble, sizeof trouble);
+    reply = object_with(reply, "cacheTrouble", message_text(troubled ? trouble : ""));
     reply = with_count(reply, "cacheSize", server->settings.cache_size);
     reply = with_count(reply, "entries", usage.tables);
     reply = with_count(reply, "bytes", usage.bytes);
