@@ -150,7 +150,13 @@ static int set_aside(struct store *store, int cause)
     log_line("%s is damaged: %s; setting it aside as %s", data.text, database_error(cause),
              aside.text);
     store->trusted = rename(data.text, aside.text) == 0;
-    return store->trusted ? store_reopen(store) : errno;
+    if (!store->trusted)
+        return errno;
+    if (folder_room(store->folder, (uint64_t)store->seen.size) < store->seen.size) {
+        log_line("deleting %s, since the new cache needs its room on the disk", aside.text);
+        unlink(aside.text);
+    }
+    return store_reopen(store);
 }
 
 static void describe_fault(const struct store *store, int code, char *line, size_t size)

@@ -76,16 +76,23 @@ class Places(TestCase):
             self.assertTrue(self.reused(daemon.restart(), self.new))
         self.assertEqual(daemon.status()["damaged"], 0)
 
-    def test_old_results_make_way_on_a_small_disk(self):
+    def on_a_small_disk(self, setup="true"):
         daemon = self.daemon(start=False)
         daemon.cache.mkdir()
         mount = ["unshare", "--map-root-user", "--mount", "sh", "-c",
-                 'mount -t tmpfs -o size=1m none "$0" && exec "$@"', daemon.cache]
+                 f'mount -t tmpfs -o size=1m none "$0" && {setup} && exec "$@"', daemon.cache]
         if self.run_program(*mount, "true", status=None).returncode != 0:
             self.skipTest("this user cannot mount a private tmpfs")
         command = daemon.command()
         daemon.command = lambda: [*mount, *command]
-        daemon.start()
+        return daemon.start()
+
+    def test_a_damaged_file_does_not_keep_a_small_disk_full(self):
+        daemon = self.on_a_small_disk('head -c 900000 /dev/zero >"$0/data.mdb"')
+        self.assertEqual([self.reused(daemon, self.new) for _ in range(2)], [False, True])
+
+    def test_old_results_make_way_on_a_small_disk(self):
+        daemon = self.on_a_small_disk()
         for seed in range(14):
             file = self.write(f"{seed}.json", snapshot([seed], count=3000, tiles=256))
             reports = [daemon.submit(file, "--effort", "fast") for _ in range(2)]
