@@ -20,7 +20,7 @@
 #include "common/table/table.h"
 
 /* Goes up whenever any phase would get other rows. */
-enum { SCHEDULER_VERSION = 1 };
+enum { SCHEDULER_VERSION = 2 };
 
 enum { STRATEGY_NAME_SIZE = 32 };
 
@@ -60,6 +60,14 @@ const struct plan_figures *plan_figures(const struct plan *plan);
 void plan_set_figures(struct plan *plan, const struct plan_figures *figures);
 void plan_free(struct plan *plan); /* accepts NULL */
 
+/* About what plan_search and plan_encode would give, for much less work. The bound is exact. */
+struct plan_cost {
+    uint32_t horizon, lower_bound, row_words;
+};
+
+bool plan_estimate(const struct shape *shape, const struct schedule_options *options,
+                   const struct runner *runner, struct plan_cost *cost, struct error *error);
+
 /*
  * A plan that was searched for this phase's shape always encodes. Any other that plan_load
  * accepts gives an error or some table, safely; only the verifier can say that a table is right.
@@ -74,6 +82,15 @@ const void *plan_bytes(const struct plan *plan, size_t *size);
  */
 struct plan *plan_load(const void *bytes, size_t size, const struct phase *phase,
                        struct error *error);
+
+/*
+ * For a plan that was searched elsewhere: fails with ERROR_INPUT if it changes a width or splits a
+ * transfer against the options, and sets its two bounds as a search would. Row sizes are not
+ * checked.
+ */
+bool plan_check(struct plan *plan, const struct shape *shape,
+                const struct schedule_options *options, const struct runner *runner,
+                struct error *error);
 
 /* The phase as the plan sends it: at the widths that it chose, and split as those needed. */
 struct phase *plan_selected_phase(const struct plan *plan, const struct phase *phase,

@@ -19,14 +19,35 @@ enum {
     SETTLING_ITEMS = 64, /* of each silence, this much passes before a copy can arrive */
 };
 
-/* strategy/list.c */
+/* timing/timetable.c */
+enum { OPEN_GAPS = 256 }; /* on a port; older ones are given up */
+
+/* strategy/rounds.c */
+enum { ONE_SIDED_DIVISOR = 8 }; /* of the streams, this share may stay within a side */
+
+/* strategy/first_fit.c */
 enum {
-    MOST_MOVES = 48, /* from queue to queue, before a stream is sent regardless */
-    PATIENCE = 24,   /* cycles that a free port waits for a stream that is nearly ready */
+    RECEIVER_URGENCY = 8,     /* the cycles of a chain that each receiver counts as */
+    URGENCY_NOISE = 32,       /* the most that a seed adds */
+    MOST_SPLIT_RECEIVERS = 8, /* a wider multicast goes whole */
+    COPY_LENGTHS = 4,         /* a further copy must save this many times its length in waiting */
 };
 
-/* strategy/planner.c, in cycles */
+/* strategy/dispatch.c */
 enum {
+    DISPATCH_REACH = 12,  /* offers weighed for each message, */
+    STEPS_PER_BID = 32,   /* or fewer if they take more steps than this on average */
+    LEAST_TOLERANCE = 2,  /* the gap that any receiver accepts, to join a copy */
+    TOLERANCE_NOISE = 14, /* the most that a seed adds to it */
+};
+#define EASY_SENDING 0.7F   /* a sender that unicasts would keep this busy is under no pressure */
+#define PRESSURE_SLOPE 0.1F /* how fast the pressure rises beyond that */
+#define URGENCY_WEIGHT \
+    0.05F /* the wait that an item of the sender's load, or of a chain, is worth */
+
+/* strategy/planner.c; costs are in cycles */
+enum {
+    PLANNER_REACH = 256,  /* streams weighed for each piece */
     STEP_COST = 2,        /* in a sweep, for each station between two sources, */
     FIRST_STEP_COST = 64, /* and between the chip's edge and the first */
     FIRST_CHOICE_NOISE = 64,
@@ -51,7 +72,7 @@ enum {
     SHOP_WINDOW = 48,    /* how far ahead a turn may be booked */
     SHOP_EAGERNESS = 20, /* how long a port that is passed over is expected to idle */
     SHOP_SOFTNESS = 30,  /* the slack at which an idle cycle costs a quarter */
-    MIXED_SHOP_REACH = 8,
+    SHOP_REACH = 8,
 };
 
 /* search/ */
@@ -59,9 +80,14 @@ enum {
     SMALL_STREAMS = 32, /* a small component has at most this many, */
     MANY_MESSAGES = 6,  /* each of at least this many messages on average */
     ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
-    FAR = 64,           /* from the bound, as a divisor of it */
+    MOST_DISTRUSTS = 2, /* how often a search goes on because placement has added much */
     PLACING_STEPS = 3,  /* for each receive */
     HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
 };
+#define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
+#define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */
+#define OUTRUN 0.08F      /* by this share, another strategy takes over the recipe's retries */
+#define MISJUDGED 0.01F   /* placement that adds this share to a draft has added much */
+#define FITTING_PRICES 4, 16, 64, 256 /* of a word, tried in turn under --max-row-words */
 
 #endif

@@ -108,6 +108,8 @@ START_TEST(multicasts_that_block_each_other_need_no_second_round)
     struct phase *phase = finished_phase(&builder);
     struct summary summary = schedule(phase, usual);
     ck_assert_uint_lt(summary.horizon, (COLUMNS - 1) * SHORT + 2 * LONG);
+    summary = schedule(phase, (struct schedule_options){.effort = EFFORT_FAST});
+    ck_assert_uint_lt(summary.horizon, (COLUMNS - 1) * SHORT + 2 * LONG);
     ck_assert_str_eq(summary.figures.strategy, "stagger");
     phase_release(phase);
 }

@@ -27,12 +27,6 @@ static const struct {
     {"untuned", {.effort = EFFORT_DEFAULT, .untuned = true}},
 };
 
-static const struct strategy *const all_strategies[] = {
-#define STRATEGY(id) &strategy_##id,
-#include "common/schedule/strategy/strategies.def"
-#undef STRATEGY
-};
-
 static const char *const variants[] = {"+fillers", "+pairs", "+pairs+copies", "+busy-pairs",
                                        "+narrow"};
 
@@ -104,7 +98,7 @@ static void assert_recorded(const char *text, FILE *record)
 static void assert_all_reached(const char *text)
 {
     char word[STRATEGY_NAME_SIZE + 1];
-    for (size_t i = 0; i < COUNT_OF(all_strategies); i++) {
+    for (size_t i = 0; all_strategies[i]; i++) {
         snprintf(word, sizeof word, " %s", all_strategies[i]->name);
         ck_assert_msg(strstr(text, word), "no golden phase is won by%s", word);
     }

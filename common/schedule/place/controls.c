@@ -15,18 +15,6 @@ void cycles_reserve(struct work *work, struct cycles *cycles, uint32_t room)
     cycles->room = room;
 }
 
-bool length_suits(const struct tile_controls *tile, const struct receiver *receiver, bool loopback,
-                  int32_t items)
-{
-    if (receiver->mode & MODE_LATE)
-        return true; /* it has no mux controls, and the early tile speaks for the formats */
-    if (loopback && hits_send(receiver->route + items, 0))
-        return false;
-    if (receiver->mode == MODE_UNPAIRED)
-        return items != receiver->lag || tile->alone_until != INT32_MAX;
-    return items != 2 && items != receiver->lag - 1 && items != receiver->lag + 1;
-}
-
 /* F, or where the format would be set if it did not stay. */
 static int32_t format_cycle(const struct arrival *arrival)
 {

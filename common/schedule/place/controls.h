@@ -2,7 +2,7 @@
 #ifndef XSCHED_SCHEDULE_PLACE_CONTROLS_H
 #define XSCHED_SCHEDULE_PLACE_CONTROLS_H
 
-#include "common/schedule/problem/problem.h"
+#include "common/schedule/timing/lengths.h"
 
 /*
  * Ascending cycles. Sends and receives each move forward in time, however far apart the two are,
@@ -28,10 +28,6 @@ struct arrival {
 
 void cycles_reserve(struct work *work, struct cycles *cycles, uint32_t room);
 
-/* Whether a tile, as one of a message's receivers, can take it whole wherever it is put. */
-bool length_suits(const struct tile_controls *tile, const struct receiver *receiver, bool loopback,
-                  int32_t items);
-
 bool arrival_keeps_apart(const struct tile_controls *tile, const struct arrival *arrival);
 bool paired_arrival_misses_sends(struct tile_controls *tile, const struct arrival *arrival);
 void add_paired_arrival(struct work *work, struct tile_controls *tile,
@@ -56,12 +52,6 @@ static inline void cycles_add(struct work *work, struct cycles *cycles, int32_t 
     cycles->items[cycles->count] = cycle;
     cycles->count += wanted;
     cycles->items[cycles->count] = INT32_MAX;
-}
-
-/* R5 */
-static inline bool hits_send(int32_t control, int32_t send)
-{
-    return (uint32_t)(control - send) < 2;
 }
 
 static inline bool send_fits(struct tile_controls *tile, int32_t start)

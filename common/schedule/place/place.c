@@ -10,28 +10,7 @@
 
 #include "common/base/debug.h"
 #include "common/schedule/encode/row.h"
-#include "common/schedule/place/controls.h"
-#include "common/schedule/problem/ports.h"
-
-/* How much of a stream has been placed. */
-struct progress {
-    uint32_t piece;
-    uint32_t subset; /* where the plan lists its receivers, or 0 */
-    uint16_t words;  /* of that piece */
-};
-
-struct placer {
-    struct work *work;
-    const struct problem *problem;
-    const bool *strict; /* by tile: it must have no sendpicp. NULL if no tile must */
-    struct ports ports;
-    struct tile_controls *controls;
-    struct arrival *arrivals;  /* room for a multicast's */
-    struct progress *progress; /* by stream */
-    LIST(struct message) messages;
-    LIST(uint16_t) subsets;
-    int32_t shortest; /* message, in items */
-};
+#include "common/schedule/place/replay.h"
 
 static void create_controls(struct placer *placer)
 {
@@ -56,37 +35,6 @@ static void create_controls(struct placer *placer)
     }
     placer->messages.items = NEW(work, struct message, piece_count);
     placer->messages.room = piece_count;
-}
-
-static uint32_t add_subset(struct placer *placer, const struct stream *stream)
-{
-    if (!placer->subsets.count)
-        *APPEND(placer->work, placer->subsets) = 0; /* index 0 is taken */
-    uint32_t index = placer->subsets.count;
-    *APPEND(placer->work, placer->subsets) = stream->receiver_count;
-    for (uint32_t r = 0; r < stream->receiver_count; r++)
-        *APPEND(placer->work, placer->subsets) = stream->receivers[r].rank;
-    return index;
-}
-
-static bool length_suits_all(const struct placer *placer, const struct stream *stream,
-                             int32_t items)
-{
-    for (const struct receiver *r = stream->receivers;
-         r < stream->receivers + stream->receiver_count; r++)
-        if (!length_suits(&placer->controls[r->tile], r, r->tile == stream->source, items))
-            return false;
-    return true;
-}
-
-/* The items of the next message, if `items` are to be sent. One item suits every tile. */
-static int32_t legal_length(const struct placer *placer, const struct stream *stream, int32_t items)
-{
-    bool may_not_suit =
-        stream->paired || placer->strict ? items <= MAX_LAG + 1 : items >= 27 && items <= 29;
-    while (may_not_suit && !length_suits_all(placer, stream, items))
-        items /= 2;
-    return items;
 }
 
 /* Also fills in the arrivals. */
@@ -137,7 +85,7 @@ static void place_run(struct placer *placer, const struct stream *stream, struct
     while (items && placer->ports.horizon <= MAX_HORIZON) {
         struct piece piece = piece_after(stream->pieces[progress->piece], progress->words);
         int32_t left = piece_items(stream, &piece);
-        int32_t length = legal_length(placer, stream, min_i32(items, left));
+        int32_t length = legal_length(stream, min_i32(items, left), placer->strict);
         piece.words = (uint16_t)(length << stream->paired);
         place_message(placer, stream, &piece, form, arrivals);
         progress->piece += length == left;
@@ -201,10 +149,12 @@ static int32_t place_components(struct placer *placer, const struct draft *draft
     for (uint32_t c = 0; c < problem->component_count; c++)
         order[c] = (uint64_t)(INT32_MAX - drafts[c].horizon - drafts[c].lateness) << 32 | c;
     sort_keys(order, problem->component_count);
-    int32_t horizon = 0;
+    int32_t horizon = replay_bookings(placer, drafts, ends);
     for (uint32_t i = 0; i < problem->component_count && horizon <= MAX_HORIZON; i++) {
         placer->ports.horizon = 0;
         uint32_t c = (uint32_t)order[i];
+        if (drafts[c].bookings.count)
+            continue;
         place_draft(placer, problem->components[c].streams, &drafts[c]);
         ends[c] = placer->ports.horizon;
         horizon = max_i32(horizon, placer->ports.horizon);

@@ -6,42 +6,86 @@
 struct port_load {
     int64_t items;
     int32_t head, tail;
+    int32_t whole_head; /* if no multicast is split */
+    uint32_t modes;     /* of a receiver: a bit for each that it needs */
 };
 
-static void add_load(struct port_load *load, int32_t head, int32_t items, int32_t tail)
+static inline void add_load(struct port_load *load, struct port_load more)
 {
-    load->head = load->items ? min_i32(load->head, head) : head;
-    load->tail = load->items ? min_i32(load->tail, tail) : tail;
-    load->items += items;
+    load->items += more.items;
+    load->head = min_i32(load->head, more.head);
+    load->tail = min_i32(load->tail, more.tail);
+    load->whole_head = min_i32(load->whole_head, more.whole_head);
+    load->modes |= more.modes;
 }
 
-/* R3: every receiver's X is at least 1. */
-static int32_t first_start(const struct stream *stream)
+/* R3: the receiver's X is at least 1. */
+static int32_t first_start(const struct receiver *receiver)
 {
-    int32_t start = 0;
-    for (uint32_t r = 0; r < stream->receiver_count; r++)
-        start = max_i32(start, 1 - stream->receivers[r].route);
-    return start;
+    return max_i32(0, 1 - receiver->route);
+}
+
+/* The first S of a stream's items on their way to its farthest receiver, and to all at once. */
+struct first_starts {
+    int32_t farthest, whole;
+};
+
+static inline struct first_starts first_starts(const struct stream *stream)
+{
+    struct first_starts starts = {0, 0};
+    for (uint32_t r = 0; r < stream->receiver_count; r++) {
+        const struct receiver *receiver = &stream->receivers[r];
+        starts.whole = max_i32(starts.whole, first_start(receiver));
+        if (receiver_delay(receiver) + SETTLE_CYCLES == stream->tail)
+            starts.farthest = max_i32(starts.farthest, first_start(receiver));
+    }
+    if (!stream->divisible)
+        starts.farthest = starts.whole;
+    return starts;
+}
+
+static void load_ports(struct port_load *sends, struct port_load *writes,
+                       const struct stream *stream)
+{
+    struct first_starts starts = first_starts(stream);
+    struct port_load send = {stream->items, starts.farthest, max_i32(stream->tail, 0), starts.whole,
+                             0};
+    add_load(&sends[stream->source], send);
+    if (stream->paired)
+        add_load(&sends[tile_partner(stream->source)], send);
+    for (uint32_t r = 0; r < stream->receiver_count; r++) {
+        const struct receiver *receiver = &stream->receivers[r];
+        int32_t start = stream->divisible ? first_start(receiver) : starts.whole;
+        add_load(&writes[receiver->tile],
+                 (struct port_load){stream->items, start + receiver_delay(receiver), SETTLE_CYCLES,
+                                    starts.whole + receiver_delay(receiver), 1U << receiver->mode});
+    }
+}
+
+/* R10: with no unpaired message to put between them, two paired modes are a lag apart. */
+static int32_t mode_changes(uint32_t modes, struct site site)
+{
+    bool several = modes & (modes - 1);
+    return several && !(modes & 1U << MODE_UNPAIRED) ? site.lag : 0;
 }
 
 static void bound_by_ports(struct work *work, struct problem *problem)
 {
     uint32_t tile_count = problem->shape->phase->tile_count;
-    struct port_load *sends = ZEROED(work, struct port_load, 2 * tile_count);
-    struct port_load *writes = sends + tile_count;
-    for (uint32_t s = 0; s < problem->streams.count; s++) {
-        const struct stream *stream = &problem->streams.items[s];
-        int32_t start = first_start(stream), tail = max_i32(stream->tail, 0);
-        add_load(&sends[stream->source], start, stream->items, tail);
-        if (stream->paired)
-            add_load(&sends[tile_partner(stream->source)], start, stream->items, tail);
-        for (uint32_t r = 0; r < stream->receiver_count; r++)
-            add_load(&writes[stream->receivers[r].tile],
-                     start + receiver_delay(&stream->receivers[r]), stream->items, SETTLE_CYCLES);
-    }
-    for (const struct port_load *load = sends; load < sends + 2 * tile_count; load++) {
+    struct port_load *loads = NEW(work, struct port_load, 2 * tile_count);
+    for (uint32_t port = 0; port < 2 * tile_count; port++)
+        loads[port] = (struct port_load){0, INT32_MAX, INT32_MAX, INT32_MAX, 0};
+    for (uint32_t s = 0; s < problem->streams.count; s++)
+        load_ports(loads, loads + tile_count, &problem->streams.items[s]);
+    for (uint32_t port = 0; port < 2 * tile_count; port++) {
+        const struct port_load *load = &loads[port];
+        if (!load->items)
+            continue;
+        int64_t rest =
+            load->items + mode_changes(load->modes, problem->sites[port % tile_count]) + load->tail;
         problem->endpoint_bound = max_i64(problem->endpoint_bound, load->items);
-        problem->lower_bound = max_i64(problem->lower_bound, load->items + load->head + load->tail);
+        problem->lower_bound = max_i64(problem->lower_bound, load->head + rest);
+        problem->whole_bound = max_i64(problem->whole_bound, load->whole_head + rest);
     }
 }
 
@@ -50,7 +94,7 @@ static void load_elements(struct problem *problem, int64_t *loads, uint32_t elem
     for (; elements; elements &= elements - 1) {
         int64_t *load = &loads[__builtin_ctz(elements)];
         *load += items;
-        problem->lower_bound = max_i64(problem->lower_bound, *load);
+        problem->lower_bound = max_i64(problem->lower_bound, *load + SETTLE_CYCLES);
     }
 }
 
@@ -73,37 +117,6 @@ static void bound_by_elements(struct work *work, struct problem *problem)
     }
 }
 
-static const struct receiver *find_receiver(const struct stream *stream, uint32_t tile)
-{
-    uint32_t low = 0, high = stream->receiver_count - 1U;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (stream->receivers[middle].tile < tile)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return stream->receivers[low].tile == tile ? &stream->receivers[low] : NULL;
-}
-
-/* The least time from a leader's end to its follower's start, whichever hazard ties them. */
-static int32_t least_wait(const struct stream *leader, const struct stream *follower)
-{
-    int32_t wait = leader->source == follower->source ? 0 : INT32_MAX;
-    const struct receiver *written = find_receiver(leader, follower->source);
-    if (written)
-        wait = min_i32(wait, receiver_delay(written) + SETTLE_CYCLES);
-    const struct receiver *overwrites = find_receiver(follower, leader->source);
-    if (overwrites)
-        wait = min_i32(wait, -receiver_delay(overwrites));
-    for (uint32_t r = 0; r < follower->receiver_count; r++) {
-        const struct receiver *shared = find_receiver(leader, follower->receivers[r].tile);
-        if (shared) /* one is enough: the two keep their order on every port that they share */
-            return min_i32(wait, shared->route - follower->receivers[r].route);
-    }
-    return wait;
-}
-
 static void bound_by_chains(struct work *work, struct problem *problem)
 {
     const struct shape *shape = problem->shape;
@@ -112,13 +125,15 @@ static void bound_by_chains(struct work *work, struct problem *problem)
         const struct stream *stream = &problem->streams.items[s];
         if (!stream->dependent)
             continue;
-        int64_t end = max_i64(starts[s], first_start(stream)) + stream->items;
+        int64_t end =
+            max_i64(starts[s], stream->divisible ? 0 : first_starts(stream).whole) + stream->items;
         problem->lower_bound = max_i64(problem->lower_bound, end + stream->tail);
         const uint32_t *edges = &shape->follower_starts[stream->pieces->transfer];
         for (uint32_t e = edges[0]; e < edges[1]; e++) {
             uint32_t follower = problem->stream_of[shape->followers[e]];
-            starts[follower] = max_i64(starts[follower],
-                                       end + least_wait(stream, &problem->streams.items[follower]));
+            starts[follower] =
+                max_i64(starts[follower],
+                        end + follower_waits(stream, &problem->streams.items[follower]).least);
         }
     }
 }
@@ -131,5 +146,6 @@ void problem_find_bounds(struct work *work, struct problem *problem)
         bound_by_elements(work, problem);
     if (problem->shape->dependent)
         bound_by_chains(work, problem);
+    problem->whole_bound = max_i64(problem->whole_bound, problem->lower_bound);
     arena_rewind(&work->scratch, mark);
 }

@@ -69,6 +69,7 @@ static void deal_streams(struct work *work, struct problem *problem, const uint3
         component->receive_count += stream->piece_count * stream->receiver_count;
         component->unicast_count += is_plain_unicast(stream);
         component->multicast |= stream->receiver_count > 1;
+        component->divisible |= stream->divisible;
         component->contested |= stream->contested;
         component->dependent |= stream->dependent;
     }

@@ -58,6 +58,7 @@ struct stream {
     bool dependent; /* R11: it is one transfer, which must precede or follow others */
     bool patched;   /* R12: each further message costs a patch */
     bool partial;   /* it goes to only some of its transfers' destinations */
+    bool divisible; /* it could go as several copies, each to some of its receivers */
     bool filler;    /* a copy, to be sent while its receiver is itself multicasting */
 };
 
@@ -68,7 +69,7 @@ struct component {
     uint32_t tile_count;
     uint32_t receive_count; /* if no piece is cut */
     uint32_t unicast_count; /* of its streams, those that are plain unicasts */
-    bool multicast, contested, dependent;
+    bool multicast, divisible, contested, dependent; /* some stream is */
 };
 
 struct problem {
@@ -80,6 +81,7 @@ struct problem {
     uint32_t component_count;
     uint32_t *stream_of; /* by dependent transfer */
     int64_t endpoint_bound, lower_bound;
+    int64_t whole_bound; /* the lower bound if no multicast is split; what a search aims at */
 };
 
 static inline int32_t piece_items(const struct stream *stream, const struct piece *piece)
@@ -90,7 +92,7 @@ static inline int32_t piece_items(const struct stream *stream, const struct piec
 /* What is left of a piece once its first `words` are sent. */
 static inline struct piece piece_after(struct piece piece, uint32_t words)
 {
-    assert(words < piece.words);
+    assert(words <= piece.words);
     piece.offset = (uint16_t)(piece.offset + words);
     piece.words = (uint16_t)(piece.words - words);
     return piece;
@@ -114,6 +116,35 @@ static inline uint32_t write_address(const struct phase *phase, const struct pie
     return phase->destination_addresses[piece->first_destination + receiver->rank] +
            piece->offset * (uint32_t)WORD_BYTES;
 }
+
+/* R11: the transfers that must follow a stream. One may be named more than once. */
+struct followers {
+    const uint32_t *next, *end;
+};
+
+static inline struct followers followers_of(const struct problem *problem,
+                                            const struct stream *stream)
+{
+    if (!stream->dependent)
+        return (struct followers){0};
+    const struct shape *shape = problem->shape;
+    const uint32_t *starts = &shape->follower_starts[stream->pieces->transfer];
+    return (struct followers){&shape->followers[starts[0]], &shape->followers[starts[1]]};
+}
+
+/* A dependent transfer's stream, by its place in its component. */
+static inline uint32_t dependent_stream(const struct problem *problem,
+                                        const struct component *component, uint32_t transfer)
+{
+    return (uint32_t)(&problem->streams.items[problem->stream_of[transfer]] - component->streams);
+}
+
+/* From a leader's S + n to its follower's S, over the ties by which the two could share a word. */
+struct waits {
+    int32_t least, most;
+};
+
+struct waits follower_waits(const struct stream *leader, const struct stream *follower);
 
 struct site *chip_sites(struct work *work, uint32_t tile_count);
 

@@ -20,6 +20,7 @@ static void locate_receivers(const struct problem *problem, struct stream *strea
         struct receiver *receiver = &stream->receivers[r];
         receiver_locate(receiver, problem->sites, stream->source, stream->paired);
         receiver->contested = false;
+        stream->divisible &= receiver->tile != stream->source; /* R2 */
         total += receiver_delay(receiver);
         longest = max_i32(longest, receiver_delay(receiver));
     }
@@ -50,6 +51,7 @@ void problem_add_stream(struct work *work, struct problem *problem, struct strea
     stream.partial =
         stream.receiver_count < phase->transfers[stream.pieces->transfer].destination_count;
     stream.dependent = shape->dependent && shape->dependent[stream.pieces[0].transfer];
+    stream.divisible = stream.receiver_count > 1 + stream.paired && !stream.patched;
     locate_receivers(problem, &stream);
     if (shape->read_elements)
         mark_contested(shape, &stream);

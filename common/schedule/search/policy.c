@@ -29,24 +29,23 @@ static enum component_class classify(const struct component *component)
 }
 
 // clang-format off
-#define GREEDY(reach_)          {&strategy_list, {.reach = (reach_)}, false}
-#define SHOP(price, reach_)     {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}, false}
-#define STAGGER(price)          {&strategy_stagger, {.word_price = (price), .reach = 256}, false}
-#define MIXED(price, ...)       {&strategy_mixed, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
-#define FAMILIES(price, ...)    {&strategy_families, {.word_price = (price), .reach = 256, __VA_ARGS__}, false}
-#define WIDE_FIRST(price, ...)  FAMILIES(price, .reversed = false, __VA_ARGS__)
-#define WIDE_LAST(price, ...)   FAMILIES(price, .reversed = true, __VA_ARGS__)
-#define OR_GREEDY               {&strategy_list, {.reach = 8}, true}
-#define OR_STAGGER              {&strategy_stagger, {.word_price = 2, .reach = 256}, true}
-#define UP                      .sweep = SWEEP_UP
-#define DOWN                    .sweep = SWEEP_DOWN
+#define LIST_ORDER           {&strategy_list, {.reach = 0}}
+#define FIRST_FIT            {&strategy_first_fit, {.reach = 0}}
+#define SHOP(price, reach_)  {&strategy_open_shop, {.word_price = (price), .reach = (reach_)}}
+#define PLANNED(id, price, ...) {&strategy_##id, {.word_price = (price), .reach = PLANNER_REACH, __VA_ARGS__}}
+#define STAGGER(price)       PLANNED(stagger, price,)
+#define MIXED(...)           PLANNED(mixed, __VA_ARGS__)
+#define WIDE_FIRST(price, ...) PLANNED(families, price, .reversed = false, __VA_ARGS__)
+#define WIDE_LAST(price, ...)  PLANNED(families, price, .reversed = true, __VA_ARGS__)
+#define UP                   .sweep = SWEEP_UP
+#define DOWN                 .sweep = SWEEP_DOWN
 
 static const struct recipe recipes[CLASSES][AIMS] = {
     [CLASS_DEFAULT] = {
-        [AIM_FAST]    = {1,   {GREEDY(4)}},
-        [AIM_DEFAULT] = {2,   {GREEDY(8)}},
-        [AIM_MAX]     = {64,  {GREEDY(8)}},
-        [AIM_SIZE]    = {1,   {GREEDY(8)}},
+        [AIM_FAST]    = {2,   {LIST_ORDER, FIRST_FIT}},
+        [AIM_DEFAULT] = {8,   {LIST_ORDER, FIRST_FIT}},
+        [AIM_MAX]     = {64,  {LIST_ORDER, FIRST_FIT}},
+        [AIM_SIZE]    = {1,   {LIST_ORDER}},
     },
     [CLASS_SMALL_UNICAST] = {
         [AIM_FAST]    = {3,   {SHOP(1, 4)}},
@@ -61,44 +60,52 @@ static const struct recipe recipes[CLASSES][AIMS] = {
         [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,)}},
     },
     [CLASS_HALF_DUPLEX_UNICAST] = {
-        [AIM_FAST]    = {4,   {SHOP(1, 4), GREEDY(8)}},
-        [AIM_DEFAULT] = {16,  {SHOP(1, 8), SHOP(0.5F, 16), GREEDY(8)}},
-        [AIM_MAX]     = {999, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32), GREEDY(8)}},
-        [AIM_SIZE]    = {4,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,), GREEDY(8)}},
+        [AIM_FAST]    = {3,   {SHOP(1, 4)}},
+        [AIM_DEFAULT] = {12,  {SHOP(1, 8), SHOP(0.5F, 16)}},
+        [AIM_MAX]     = {999, {SHOP(1, 8), SHOP(0.5F, 16), SHOP(0.25F, 32)}},
+        [AIM_SIZE]    = {3,   {SHOP(1, 8), SHOP(16, 2), WIDE_FIRST(8192,)}},
     },
     [CLASS_MULTICAST] = {
-        [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(0, UP), GREEDY(8)}},
-        [AIM_DEFAULT] = {5,   {WIDE_LAST(2,), WIDE_LAST(2, UP), WIDE_LAST(2, DOWN),
-                               WIDE_FIRST(1, .retries = 3), OR_GREEDY}},
+        [AIM_FAST]    = {2,   {WIDE_LAST(2,), WIDE_FIRST(0, UP)}},
+        [AIM_DEFAULT] = {4,   {WIDE_LAST(2,), WIDE_LAST(2, UP), WIDE_LAST(2, DOWN),
+                               WIDE_FIRST(1, .retries = 3)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN),
-                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
     },
     [CLASS_HALF_DUPLEX_MULTICAST] = {
-        [AIM_FAST]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), GREEDY(8), STAGGER(0)}},
-        [AIM_DEFAULT] = {6,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
-                               WIDE_LAST(2, DOWN), OR_STAGGER, OR_GREEDY}},
+        [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), STAGGER(0)}},
+        [AIM_DEFAULT] = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
+                               WIDE_LAST(2, DOWN)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
-                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15), GREEDY(8)}},
+                               WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},
     },
     [CLASS_MIXED] = {
-        [AIM_FAST]    = {3,   {MIXED(2,), WIDE_LAST(2,), GREEDY(8)}},
-        [AIM_DEFAULT] = {5,   {MIXED(2,), MIXED(1, UP), WIDE_LAST(2,), OR_GREEDY, MIXED(1, .reversed = true)}},
-        [AIM_MAX]     = {64,  {MIXED(2,), WIDE_LAST(2,), GREEDY(8), MIXED(0.5F, UP), STAGGER(0),
+        [AIM_FAST]    = {2,   {MIXED(2,), WIDE_LAST(2,)}},
+        [AIM_DEFAULT] = {4,   {MIXED(2,), MIXED(1, UP), WIDE_LAST(2,), MIXED(1, .reversed = true)}},
+        [AIM_MAX]     = {64,  {MIXED(2,), WIDE_LAST(2,), MIXED(0.5F, UP), STAGGER(0),
                                MIXED(1, .reversed = true), WIDE_FIRST(1, .retries = 7)}},
         [AIM_SIZE]    = {3,   {MIXED(2,), MIXED(64,), WIDE_FIRST(8192,)}},
     },
 };
 
 static const struct budget budgets[AIMS] = {
-    /*               near_enough  word_weight  passes  revisions  steps */
-    [AIM_FAST]    = {0.015F,      0.02F,       1,      0,         1000000},
-    [AIM_DEFAULT] = {0.002F,      0.01F,       2,      0,         3000000},
-    [AIM_MAX]     = {0,           0,           40,     48,        20000000},
-    [AIM_SIZE]    = {0,           10,          0,      0,         0},
+    /*               near_enough  far     word_weight  passes  revisions  steps */
+    [AIM_FAST]    = {0.015F,      0.25F,  0.02F,       1,      0,         1000000},
+    [AIM_DEFAULT] = {0.002F,      0.015F, 0.01F,       2,      0,         3000000},
+    [AIM_MAX]     = {0,           0,      0,           40,     48,        20000000},
+    [AIM_SIZE]    = {0,           0,      10,          0,      0,         0},
 };
 // clang-format on
+
+bool policy_has(const struct recipe *recipe, const struct strategy *strategy)
+{
+    for (uint32_t i = 0; i < MOST_CANDIDATES; i++)
+        if (recipe->candidates[i].strategy == strategy)
+            return true;
+    return false;
+}
 
 const struct budget *policy_budget(enum aim aim)
 {

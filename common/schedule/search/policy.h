@@ -10,7 +10,6 @@ enum aim { AIM_FAST, AIM_DEFAULT, AIM_MAX, AIM_SIZE, AIMS };
 struct candidate {
     const struct strategy *strategy;
     struct tuning tuning;
-    bool last_resort; /* worth trying only on a component that is still far from the bound */
 };
 
 enum { MOST_CANDIDATES = 8 };
@@ -23,6 +22,7 @@ struct recipe {
 
 struct budget {
     float near_enough;  /* a horizon this share over the bound ends the search */
+    float far;          /* and one further over than this gets every strategy */
     float word_weight;  /* the share of the horizon that all row words together are worth */
     uint32_t passes;    /* retries may take this many times the steps of the first attempts, */
     uint32_t revisions; /* how often the search may go on after seeing its drafts placed */
@@ -30,6 +30,7 @@ struct budget {
 };
 
 const struct budget *policy_budget(enum aim aim);
+bool policy_has(const struct recipe *recipe, const struct strategy *strategy);
 const struct recipe *policy_recipe(const struct component *component, enum aim aim, bool untuned);
 
 #endif

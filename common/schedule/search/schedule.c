@@ -11,12 +11,13 @@
 #include "common/base/util.h"
 #include "common/schedule/encode/row.h"
 #include "common/schedule/place/place.h"
+#include "common/schedule/problem/variants.h"
 #include "common/schedule/search/search.h"
 
 struct rating {
     int32_t horizon;
-    uint32_t row_words; /* of the largest row; measured only if it matters */
-    uint64_t words;     /* of all rows; likewise */
+    uint32_t row_words; /* of the largest row; 0 unless the rows were measured */
+    int64_t words;      /* of all rows; an estimate unless they were measured */
 };
 
 struct contest {
@@ -26,20 +27,24 @@ struct contest {
     struct rating best;
     struct plan_figures figures;
     uint32_t smallest_row_words; /* of any trial */
-    int64_t lower_bound;
+    bool for_size;               /* the trials for cycles are over */
 };
 
-static struct rating rate(struct work *work, const struct contest *contest, struct placement placed)
+static bool wants_size(const struct schedule_options *options)
 {
+    return options->objective == OBJECTIVE_SIZE || options->word_price == MOST_WORD_PRICE;
+}
+
+static struct rating rate(struct work *work, const struct contest *contest,
+                          const struct finding *finding, struct placement placed)
+{
+    if (!contest->options->max_row_words && !wants_size(contest->options))
+        return (struct rating){.horizon = placed.horizon, .words = finding->words};
     const struct phase *phase = contest->shape->phase;
-    struct rating rating = {.horizon = placed.horizon};
-    bool rival_widths =
-        contest->options->objective == OBJECTIVE_SIZE && contest->options->select_widths;
-    if (!contest->options->max_row_words && !rival_widths)
-        return rating;
     const uint32_t *words = placed.row_words;
     if (!words)
         words = measure_rows(work, contest->entrant, phase);
+    struct rating rating = {.horizon = placed.horizon};
     for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         rating.row_words = max_u32(rating.row_words, words[tile]);
         rating.words += words[tile];
@@ -47,29 +52,45 @@ static struct rating rate(struct work *work, const struct contest *contest, stru
     return rating;
 }
 
+/* Fewer words, and enough fewer for the cycles that they cost, with no row larger than before. */
+static bool wins_by_size(const struct contest *contest, struct rating rating)
+{
+    struct rating best = contest->best;
+    if (rating.words >= best.words || rating.row_words > best.row_words)
+        return false;
+    double saved = 1 - (double)rating.words / (double)best.words;
+    return contest->options->word_price == MOST_WORD_PRICE ||
+           rating.horizon < best.horizon * (1 + saved * policy_budget(AIM_SIZE)->word_weight);
+}
+
 static bool wins(const struct contest *contest, struct rating rating)
 {
     if (!contest->winner)
         return true;
-    if (contest->options->objective == OBJECTIVE_SIZE)
-        return rating.words < contest->best.words && rating.horizon <= contest->best.horizon;
-    return rating.horizon < contest->best.horizon;
+    if (contest->for_size)
+        return wins_by_size(contest, rating);
+    if (rating.horizon != contest->best.horizon)
+        return rating.horizon < contest->best.horizon;
+    return rating.words < contest->best.words;
 }
 
 static void keep_entrant(struct contest *contest, const struct problem *problem,
-                         const struct finding *finding)
+                         const struct finding *finding, struct rating rating)
 {
     struct plan_figures *figures = &contest->figures;
-    figures->improvements += contest->winner ? 1 : finding->improvements;
-    if (!contest->winner) /* what placement added to the last draft, it would have to the first */
-        figures->initial_horizon = (uint32_t)contest->best.horizon +
-                                   (uint32_t)max_i32(finding->first_horizon - finding->horizon, 0);
-    if (contest->options->select_widths)
-        figures->endpoint_bound = (uint32_t)problem->endpoint_bound;
+    if (contest->winner) {
+        figures->improvements += rating.horizon < contest->best.horizon;
+    } else {
+        /* What placement added to the last draft, it would have added to the first. */
+        int32_t gained = max_i32(finding->first_horizon - finding->horizon, 0);
+        figures->initial_horizon = (uint32_t)rating.horizon + (uint32_t)gained;
+        figures->improvements = finding->improvements;
+    }
+    figures->initial_horizon = max_u32(figures->initial_horizon, (uint32_t)rating.horizon);
     memset(figures->strategy, 0, sizeof figures->strategy);
     snprintf(figures->strategy, sizeof figures->strategy, "%s%s", finding->strategy,
              problem->variant);
-
+    contest->best = rating;
     free(contest->winner);
     contest->winner = contest->entrant;
     contest->entrant = NULL;
@@ -81,19 +102,17 @@ static bool enter(struct work *work, struct contest *contest, const struct probl
 {
     struct arena mark = work->scratch;
     struct placement placed = place_drafts(work, problem, finding->drafts, ends, &contest->entrant);
-    bool fits = true;
     debug_log("place: %s%s, drafted to end at %d, ends at %d", finding->strategy, problem->variant,
               finding->horizon, placed.horizon);
+    bool fits = true;
     if (placed.horizon <= MAX_HORIZON) {
-        assert(placed.horizon >= problem->lower_bound);
-        struct rating rating = rate(work, contest, placed);
+        assert(placed.horizon >= proven_bound(problem, contest->options));
+        struct rating rating = rate(work, contest, finding, placed);
         uint32_t limit = contest->options->max_row_words;
         contest->smallest_row_words = min_u32(contest->smallest_row_words, rating.row_words);
         fits = !limit || rating.row_words <= limit;
-        if (fits && wins(contest, rating)) {
-            contest->best = rating;
-            keep_entrant(contest, problem, finding);
-        }
+        if (fits && wins(contest, rating))
+            keep_entrant(contest, problem, finding, rating);
     }
     arena_rewind(&work->scratch, mark);
     return fits;
@@ -117,107 +136,72 @@ static bool run_trial(struct work *work, struct contest *contest,
     return fits;
 }
 
-static void try_aim(struct work *work, struct contest *contest, const struct problem *problem,
-                    enum aim aim)
+/* Row size does not fall steadily as words get dearer, so every price is tried. */
+static void try_to_fit(struct work *work, struct contest *contest, struct search_request request)
 {
-    bool bound_to_lose = contest->winner && problem->lower_bound >= contest->best.horizon;
-    bool skipped = problem->lower_bound > MAX_HORIZON || (bound_to_lose && aim != AIM_SIZE);
-    debug_log("problem: transfers%s: %u streams in %u components, bound %lld%s", problem->variant,
-              problem->streams.count, problem->component_count, (long long)problem->lower_bound,
-              skipped ? ", which cannot win" : "");
-    if (skipped)
-        return;
-    struct search_request request = {.problem = problem, .options = contest->options, .aim = aim};
-    if (run_trial(work, contest, &request))
-        return;
-    /* Row size does not fall steadily as words get dearer, so every price is tried. */
-    static const float prices[] = {4, 16, 64, 256};
-    request.aim = aim == AIM_FAST ? AIM_FAST : AIM_DEFAULT;
+    static const float prices[] = {FITTING_PRICES};
+    request.aim = request.aim == AIM_FAST ? AIM_FAST : AIM_DEFAULT;
     for (size_t i = 0; i < COUNT_OF(prices); i++) {
         request.least_word_price = prices[i];
         run_trial(work, contest, &request);
     }
-    request =
-        (struct search_request){.problem = problem, .options = contest->options, .aim = AIM_SIZE};
+    request.least_word_price = 0;
+    request.aim = AIM_SIZE;
     run_trial(work, contest, &request);
     request.words_at_any_price = true;
     run_trial(work, contest, &request);
 }
 
-static void try_problem(struct work *work, struct contest *contest, const struct problem *problem)
+static void try_aim(struct work *work, struct contest *contest, const struct problem *problem,
+                    enum aim aim)
 {
     const struct schedule_options *options = contest->options;
-    if (options->objective == OBJECTIVE_SIZE) {
-        try_aim(work, contest, problem, AIM_SIZE);
-        return;
-    }
+    int64_t bound = proven_bound(problem, options);
+    bool bound_to_lose = contest->winner && bound >= contest->best.horizon && aim != AIM_SIZE;
+    bool skipped = bound > MAX_HORIZON || bound_to_lose;
+    debug_log("problem: transfers%s: %u streams in %u components, bound %lld%s", problem->variant,
+              problem->streams.count, problem->component_count, (long long)bound,
+              skipped ? ", which cannot win" : "");
+    struct search_request request = {.problem = problem, .options = options, .aim = aim};
+    if (options->word_price < MOST_WORD_PRICE)
+        request.least_word_price = (float)options->word_price;
+    else
+        request.words_at_any_price = aim == AIM_SIZE;
+    if (!skipped && !run_trial(work, contest, &request) && aim != AIM_SIZE)
+        try_to_fit(work, contest, request);
+}
+
+static void try_for_cycles(struct work *work, struct contest *contest,
+                           const struct problem *problem)
+{
+    const struct schedule_options *options = contest->options;
     try_aim(work, contest, problem, options->effort == EFFORT_FAST ? AIM_FAST : AIM_DEFAULT);
-    if (options->effort == EFFORT_MAX)
+    if (options->effort == EFFORT_MAX && !wants_size(options))
         try_aim(work, contest, problem, AIM_MAX);
 }
 
-struct variants {
-    const struct problem *items[WIDTH_RULES + 2];
-    uint32_t count;
-};
-
-static bool same_streams(const struct problem *a, const struct problem *b)
-{
-    bool same = a->streams.count == b->streams.count;
-    for (uint32_t s = 0; same && s < a->streams.count; s++) {
-        const struct stream *left = &a->streams.items[s], *right = &b->streams.items[s];
-        same = left->pieces->transfer == right->pieces->transfer && left->items == right->items &&
-               left->receiver_count == right->receiver_count;
-    }
-    return same;
-}
-
-static void add_variant(struct variants *variants, const struct problem *variant)
-{
-    for (uint32_t i = 0; variant && i < variants->count; i++)
-        if (same_streams(variants->items[i], variant))
-            return;
-    if (variant)
-        variants->items[variants->count++] = variant;
-}
-
-static struct variants list_variants(struct work *work, const struct contest *contest)
+static void try_fillers(struct work *work, struct contest *contest, const struct problem *given)
 {
     const struct schedule_options *options = contest->options;
-    const struct problem *base = problem_create(work, contest->shape);
-    struct variants variants = {{base}, 1};
-    if (options->objective == OBJECTIVE_CYCLES && options->effort != EFFORT_FAST &&
-        !options->keep_transfers && !options->untuned)
-        add_variant(&variants, problem_with_fillers(work, base));
-    for (enum width_rule rule = 0; options->select_widths && rule < (int)WIDTH_RULES; rule++)
-        add_variant(&variants, problem_with_widths(work, base, rule, options->keep_transfers));
-    return variants;
-}
-
-/* Lowest bound first, so that the rest can often be skipped. */
-static void sort_variants(const struct problem **variants, uint32_t count)
-{
-    for (uint32_t i = 1; i < count; i++) {
-        const struct problem *variant = variants[i];
-        uint32_t at = i;
-        for (; at && variants[at - 1]->lower_bound > variant->lower_bound; at--)
-            variants[at] = variants[at - 1];
-        variants[at] = variant;
-    }
+    if (options->effort == EFFORT_FAST || options->keep_transfers || options->untuned)
+        return;
+    const struct problem *problem = problem_with_fillers(work, given);
+    if (problem)
+        try_for_cycles(work, contest, problem);
 }
 
 static void hold_contest(struct work *work, void *argument, size_t index)
 {
     (void)index;
     struct contest *contest = argument;
-    struct variants variants = list_variants(work, contest);
-    contest->figures.endpoint_bound = (uint32_t)variants.items[0]->endpoint_bound;
-    if (contest->options->objective == OBJECTIVE_CYCLES)
-        sort_variants(variants.items, variants.count);
-    for (uint32_t i = 0; i < variants.count; i++) {
-        contest->lower_bound = min_i64(contest->lower_bound, variants.items[i]->lower_bound);
-        try_problem(work, contest, variants.items[i]);
-    }
+    struct variants variants = list_variants(work, contest->shape, contest->options);
+    for (uint32_t i = 0; i < variants.count; i++)
+        try_for_cycles(work, contest, variants.items[i]);
+    try_fillers(work, contest, variants.given);
+    contest->for_size = wants_size(contest->options);
+    for (uint32_t i = 0; contest->for_size && i < variants.count; i++)
+        try_aim(work, contest, variants.items[i], AIM_SIZE);
+    set_bounds(&variants, contest->options, &contest->figures);
 }
 
 static void explain_failure(const struct contest *contest, struct error *error)
@@ -230,26 +214,37 @@ static void explain_failure(const struct contest *contest, struct error *error)
                   contest->options->max_row_words, contest->smallest_row_words);
 }
 
+/* On success the winner is the caller's. */
+static bool run_contest(struct contest *contest, const struct runner *runner, struct error *error)
+{
+    contest->smallest_row_words = UINT32_MAX;
+    bool done = work_run(runner, hold_contest, contest, NULL, error);
+    free(contest->entrant);
+    if (!done)
+        free(contest->winner);
+    else if (!contest->winner)
+        explain_failure(contest, error);
+    return done && contest->winner;
+}
+
 struct plan *plan_search(const struct shape *shape, const struct schedule_options *options,
                          const struct runner *runner, struct error *error)
 {
-    struct contest contest = {
-        .shape = shape,
-        .options = options,
-        .smallest_row_words = UINT32_MAX,
-        .lower_bound = INT64_MAX,
-    };
-    bool done = work_run(runner, hold_contest, &contest, NULL, error);
-    free(contest.entrant);
-    if (!done) {
-        free(contest.winner);
+    struct contest contest = {.shape = shape, .options = options};
+    if (!run_contest(&contest, runner, error))
         return NULL;
-    }
-    if (!contest.winner) {
-        explain_failure(&contest, error);
-        return NULL;
-    }
-    contest.figures.lower_bound = (uint32_t)contest.lower_bound;
     contest.winner->figures = contest.figures;
     return contest.winner;
+}
+
+bool plan_estimate(const struct shape *shape, const struct schedule_options *options,
+                   const struct runner *runner, struct plan_cost *cost, struct error *error)
+{
+    struct contest contest = {.shape = shape, .options = options};
+    if (!run_contest(&contest, runner, error))
+        return false;
+    free(contest.winner);
+    *cost = (struct plan_cost){(uint32_t)contest.best.horizon, contest.figures.lower_bound,
+                               (uint32_t)min_i64(contest.best.words, UINT32_MAX)};
+    return true;
 }

@@ -1,48 +1,53 @@
 /*
  * Every component gets one attempt. After that only the latest get more, a round at a time, since
- * no other can shorten the phase. What goes into a round depends only on the rounds before it, and
- * effort is counted in steps, so the result is the same on any number of threads.
+ * no other can shorten the phase: first what their class's recipe holds, and if that leaves them
+ * far from the bound, every other strategy. What goes into a round depends only on the rounds
+ * before it, and effort is counted in steps, so the result is the same on any number of threads.
  */
 #include "common/schedule/search/search.h"
 
 #include "common/base/debug.h"
 #include "common/base/random.h"
 #include "common/base/util.h"
+#include "common/schedule/search/attempts.h"
 
-enum {
-    TASK_STREAMS = 256, /* small attempts share a task, up to this many streams */
-    MOST_LATENESS = 1 << 20,
-};
+enum { MOST_LATENESS = 1 << 20 };
 
-struct result {
-    struct draft draft;
-    const char *strategy;
-    uint32_t component, number; /* the number-th attempt on that component */
-};
+static uint32_t component_count(const struct search *search)
+{
+    return search->request->problem->component_count;
+}
 
-struct standing {
-    const struct recipe *recipe;
-    LIST(struct result) results;
-    struct result *chosen; /* for the finding */
-    int32_t horizon;       /* the least */
-    int32_t lateness;      /* all that placement has added to its drafts */
-    uint32_t attempts, most_attempts;
-};
+/* The first of the latest, or NULL if there are none. */
+static struct standing *latest_standing(const struct search *search)
+{
+    struct standing *latest = NULL;
+    for (uint32_t c = 0; c < component_count(search); c++)
+        if (!latest || search->standings[c].horizon > latest->horizon)
+            latest = &search->standings[c];
+    return latest;
+}
 
-struct search {
-    const struct search_request *request;
-    const struct budget *budget;
-    struct standing *standings; /* by component */
-    LIST(struct result) round;
-    LIST(uint32_t) task_starts; /* into the round */
-    int32_t target, goal;       /* the bound, and what is near enough to it for now */
-    uint64_t *order;            /* room to sort the components */
-    uint64_t steps, allowance;  /* taken so far; allowed for retries */
-    uint64_t placed;            /* the steps that placing its findings has taken */
-    uint32_t revisions;
-    int32_t best_placed; /* the least horizon that placement has given */
-    struct finding finding;
-};
+static int32_t latest_horizon(const struct search *search)
+{
+    const struct standing *latest = latest_standing(search);
+    return latest ? latest->horizon : 0;
+}
+
+/* A horizon and this share more, up to the limit. */
+static int32_t plus_share(int32_t horizon, float share)
+{
+    return (int32_t)min_i64(horizon + (int64_t)((float)horizon * share), MAX_HORIZON);
+}
+
+/* A round after the first. Only its words could make a result of use that ends after the rest. */
+static void run_retries(struct work *work, struct search *search)
+{
+    int32_t horizon = latest_horizon(search);
+    search->limit = plus_share(horizon, search->budget->word_weight);
+    run_round(work, search);
+    search->finding.improvements += latest_horizon(search) < horizon;
+}
 
 static uint32_t candidate_count(const struct recipe *recipe)
 {
@@ -52,117 +57,34 @@ static uint32_t candidate_count(const struct recipe *recipe)
     return count;
 }
 
-#ifndef NDEBUG
-static bool sends_everything(struct work *work, const struct component *component,
-                             const struct draft *draft)
+/* The recipe's next candidate, unless some other strategy has left the recipe well behind. */
+static void enter_next(struct work *work, struct search *search, uint32_t component)
 {
-    int32_t *sent = ZEROED(work, int32_t, component->stream_count);
-    for (uint32_t i = 0; i < draft->runs.count; i++)
-        sent[draft->runs.items[i].stream] += draft->runs.items[i].items;
-    for (uint32_t s = 0; s < component->stream_count; s++)
-        if (sent[s] != component->streams[s].items)
-            return false;
-    return true;
-}
-#endif
-
-static void make_attempt(struct work *work, const struct search *search, struct result *result)
-{
-    const struct search_request *request = search->request;
-    const struct recipe *recipe = search->standings[result->component].recipe;
-    uint32_t count = candidate_count(recipe);
-    const struct candidate *candidate = &recipe->candidates[result->number % count];
-    if (candidate->last_resort &&
-        search->standings[result->component].horizon - search->target < search->target / FAR) {
-        result->draft.horizon = INT32_MAX;
-        return;
-    }
-    struct attempt attempt = {
-        .problem = request->problem,
-        .component = &request->problem->components[result->component],
-        .tuning = candidate->tuning,
-        .target = search->target,
-        .good_enough = search->goal,
-        .keep_transfers = request->options->keep_transfers,
-        .seed = result->number < count ? 0 : random_mix(result->number),
+    struct standing *standing = &search->standings[component];
+    uint32_t number = standing->attempts++, count = candidate_count(standing->recipe);
+    struct result result = {
+        .candidate = standing->recipe->candidates[number % count],
+        .seed = number < count ? 0 : random_mix(number),
+        .component = component,
+        .from_recipe = true,
     };
-    if (attempt.tuning.word_price < request->least_word_price)
-        attempt.tuning.word_price = request->least_word_price;
-    struct arena mark = work->scratch;
-    struct draft *draft = &result->draft;
-    candidate->strategy->run(work, &attempt, draft);
-    assert(draft->horizon > MAX_HORIZON || sends_everything(work, attempt.component, draft));
-    draft->runs.items =
-        work_copy(work, &work->kept, draft->runs.items, draft->runs.count * sizeof(struct run));
-    result->strategy = candidate->strategy->name;
-    arena_rewind(&work->scratch, mark);
-}
-
-static void run_task(struct work *work, void *argument, size_t index)
-{
-    const struct search *search = argument;
-    const uint32_t *starts = &search->task_starts.items[index];
-    NEW(work, char, 1); /* opens a block that every attempt then reuses */
-    for (uint32_t i = starts[0]; i < starts[1]; i++)
-        make_attempt(work, search, &search->round.items[i]);
-}
-
-static void record(struct work *work, struct standing *standing, const struct result *result)
-{
-    *APPEND(work, standing->results) = *result;
-    standing->horizon = min_i32(standing->horizon, result->draft.horizon);
-}
-
-static void enter(struct work *work, struct search *search, uint32_t component)
-{
-    *APPEND(work, search->round) =
-        (struct result){.component = component, .number = search->standings[component].attempts++};
-}
-
-static void run_round(struct work *work, struct search *search)
-{
-    uint32_t streams = TASK_STREAMS;
-    search->task_starts.count = 0;
-    for (uint32_t i = 0; i < search->round.count; i++) {
-        if (streams >= TASK_STREAMS) {
-            *APPEND(work, search->task_starts) = i;
-            streams = 0;
+    if (standing->results.count) {
+        const struct result *first = standing->results.items, *best = &first[standing->best];
+        bool outrun = first->draft.horizon > plus_share(standing->horizon, OUTRUN);
+        if (outrun && !policy_has(standing->recipe, best->candidate.strategy)) {
+            result.candidate = best->candidate;
+            result.seed = random_mix(number);
         }
-        streams +=
-            search->request->problem->components[search->round.items[i].component].stream_count;
     }
-    *APPEND(work, search->task_starts) = search->round.count;
-    work_spread(work, search->task_starts.count - 1, run_task, search);
-    for (const struct result *r = search->round.items;
-         r < search->round.items + search->round.count; r++) {
-        record(work, &search->standings[r->component], r);
-        search->steps += r->draft.steps;
-        if (r->strategy)
-            debug_log("search: component %u, attempt %u: %s ends at %d, about %lld words",
-                      r->component, r->number, r->strategy, r->draft.horizon,
-                      (long long)r->draft.words);
-    }
-    search->round.count = 0;
-}
-
-static int32_t latest_horizon(const struct search *search)
-{
-    int32_t horizon = 0;
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
-        horizon = max_i32(horizon, search->standings[c].horizon);
-    return horizon;
-}
-
-static int32_t near_enough(const struct search *search)
-{
-    return search->target + (int32_t)((float)search->target * search->budget->near_enough);
+    if (result.candidate.strategy->seeded || !result.seed)
+        *APPEND(work, search->round) = result;
 }
 
 /* No component need end before the bound, or before one that has used up its attempts. */
 static int32_t find_goal(const struct search *search)
 {
-    int32_t goal = near_enough(search);
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+    int32_t goal = plus_share(search->target, search->budget->near_enough);
+    for (uint32_t c = 0; c < component_count(search); c++)
         if (search->standings[c].attempts >= search->standings[c].most_attempts)
             goal = max_i32(goal, search->standings[c].horizon);
     return goal;
@@ -174,7 +96,7 @@ static bool enter_latest(struct work *work, struct search *search)
     uint64_t *order = search->order;
     uint32_t count = 0;
     search->goal = find_goal(search);
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
+    for (uint32_t c = 0; c < component_count(search); c++)
         if (search->standings[c].horizon > search->goal)
             order[count++] = (uint64_t)(INT32_MAX - search->standings[c].horizon) << 32 | c;
     sort_keys(order, count);
@@ -184,27 +106,122 @@ static bool enter_latest(struct work *work, struct search *search)
         uint32_t share =
             min_u32(standing->attempts / 4 + 1, standing->most_attempts - standing->attempts);
         for (; share && search->round.count < ROUND_SIZE; share--)
-            enter(work, search, (uint32_t)order[i]);
+            enter_next(work, search, (uint32_t)order[i]);
     }
     return count;
 }
 
-/* A component's result with the fewest words, of those that end by `horizon`. One does. */
-static struct result *smallest_within(const struct standing *standing, int32_t horizon)
+static void follow_recipes(struct work *work, struct search *search, uint64_t steps)
 {
-    struct result *best = standing->results.items;
-    for (struct result *r = best; r < standing->results.items + standing->results.count; r++)
-        if (best->draft.horizon > horizon ||
-            (r->draft.horizon <= horizon && r->draft.words < best->draft.words))
-            best = r;
+    uint64_t most_steps = search->steps + steps;
+    while (search->steps < most_steps && enter_latest(work, search))
+        run_retries(work, search);
+}
+
+/* Enters a strategy at its usual tuning, if it suits the component and has not been tried there. */
+static bool enter_untried(struct work *work, struct search *search, uint32_t component,
+                          const struct strategy *strategy)
+{
+    const struct standing *standing = &search->standings[component];
+    for (uint32_t i = 0; i < standing->results.count; i++)
+        if (standing->results.items[i].candidate.strategy == strategy)
+            return false;
+    struct attempt attempt = attempt_on(search, component);
+    if (strategy->suits && !strategy->suits(&attempt))
+        return false;
+    *APPEND(work, search->round) =
+        (struct result){.candidate = {strategy, strategy->usual}, .component = component};
+    return true;
+}
+
+/* What won on one component is likely to win on the others that are later than it now is. */
+static void spread_winner(struct work *work, struct search *search, const struct standing *winner,
+                          int32_t far)
+{
+    const struct strategy *strategy = winner->results.items[winner->best].candidate.strategy;
+    for (uint32_t c = 0; c < component_count(search); c++)
+        if (search->standings[c].horizon > max_i32(far, winner->horizon))
+            enter_untried(work, search, c, strategy);
+    run_retries(work, search);
+}
+
+/* For as long as the latest component is more than this share over the bound, and has any left. */
+static void try_other_strategies(struct work *work, struct search *search, float share)
+{
+    int32_t far = plus_share(search->target, share);
+    while (!search->request->options->untuned && latest_horizon(search) > far) {
+        struct standing *latest = latest_standing(search);
+        uint32_t component = (uint32_t)(latest - search->standings), tried = 0;
+        for (const struct strategy *const *s = all_strategies; *s && latest->horizon > far; s++) {
+            if (enter_untried(work, search, component, *s)) {
+                run_retries(work, search);
+                tried++;
+            }
+        }
+        debug_log("search: component %u was far from %d, and after %u other strategies ends at %d",
+                  component, search->target, tried, latest->horizon);
+        if (!tried)
+            return;
+        spread_winner(work, search, latest, far);
+    }
+}
+
+struct search *search_start(struct work *work, const struct search_request *request)
+{
+    const struct problem *problem = request->problem;
+    const struct budget *budget = policy_budget(request->aim);
+    struct search *search = NEW(work, struct search, 1);
+    *search = (struct search){
+        .request = request,
+        .budget = budget,
+        .standings = NEW(work, struct standing, problem->component_count),
+        .order = NEW(work, uint64_t, problem->component_count),
+        .target = (int32_t)min_i64(problem->whole_bound, MAX_HORIZON),
+        .limit = MAX_HORIZON,
+        .best_placed = INT32_MAX,
+        .finding = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
+    };
+    for (uint32_t c = 0; c < problem->component_count; c++) {
+        const struct recipe *recipe =
+            policy_recipe(&problem->components[c], request->aim, request->options->untuned);
+        search->standings[c] =
+            (struct standing){.recipe = recipe, .most_attempts = recipe->attempts};
+        /* Any component can save words, not only the latest. */
+        for (uint32_t i = request->aim == AIM_SIZE ? recipe->attempts : 1; i; i--)
+            enter_next(work, search, c);
+    }
+    search->goal = plus_share(search->target, budget->near_enough);
+    run_round(work, search);
+    search->finding.first_horizon = min_i32(latest_horizon(search), MAX_HORIZON);
+    if (request->aim == AIM_SIZE)
+        return search;
+    search->allowance = search->steps * budget->passes + budget->steps;
+    try_other_strategies(work, search, VERY_FAR);
+    follow_recipes(work, search, search->allowance);
+    try_other_strategies(work, search, budget->far);
+    return search;
+}
+
+/* A component's result with the fewest words, of those that end by `horizon`. One does. */
+static uint32_t smallest_within(const struct standing *standing, int32_t horizon)
+{
+    const struct result *results = standing->results.items;
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < standing->results.count; i++)
+        if (results[best].draft.horizon > horizon ||
+            (results[i].draft.horizon <= horizon &&
+             results[i].draft.words < results[best].draft.words))
+            best = i;
     return best;
 }
 
 static float words_within(const struct search *search, int32_t horizon)
 {
     int64_t words = 1;
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++)
-        words += smallest_within(&search->standings[c], horizon)->draft.words;
+    for (uint32_t c = 0; c < component_count(search); c++) {
+        const struct standing *standing = &search->standings[c];
+        words += standing->results.items[smallest_within(standing, horizon)].draft.words;
+    }
     return (float)words;
 }
 
@@ -216,14 +233,15 @@ static int32_t choose_horizon(const struct search *search)
         return max_i32(shortest, MAX_HORIZON);
     float most_words = words_within(search, shortest), least_cost = 1, share = 0.5F;
     for (int step = 0; step < HORIZON_STEPS; step++) {
-        int64_t longer = (int64_t)((float)shortest * search->budget->word_weight * share);
-        int32_t horizon = (int32_t)min_i64(shortest + longer, MAX_HORIZON);
-        float cost = longer ? share + words_within(search, horizon) / most_words : 1;
+        int32_t horizon = plus_share(shortest, search->budget->word_weight * share);
+        if (horizon == shortest)
+            break;
+        float cost = share + words_within(search, horizon) / most_words;
         if (cost < least_cost) {
             least_cost = cost;
             best = horizon;
         }
-        share *= 0.7F;
+        share *= HORIZON_STEP;
     }
     return best;
 }
@@ -233,91 +251,80 @@ const struct finding *search_finding(struct search *search)
     struct finding *finding = &search->finding;
     int32_t horizon = choose_horizon(search);
     finding->horizon = 0;
-    for (uint32_t c = 0; c < search->request->problem->component_count; c++) {
-        struct result *result = smallest_within(&search->standings[c], horizon);
-        search->standings[c].chosen = result;
+    finding->words = 0;
+    for (uint32_t c = 0; c < component_count(search); c++) {
+        struct standing *standing = &search->standings[c];
+        standing->chosen = smallest_within(standing, horizon);
+        const struct result *result = &standing->results.items[standing->chosen];
         finding->drafts[c] = result->draft;
-        finding->drafts[c].lateness = search->standings[c].lateness;
+        finding->drafts[c].lateness = standing->lateness;
+        finding->words += result->draft.words;
         if (result->draft.horizon > finding->horizon) {
             finding->horizon = result->draft.horizon;
-            finding->strategy = result->strategy;
+            finding->strategy = result->candidate.strategy->name;
         }
     }
     return finding;
 }
 
-static void improve(struct work *work, struct search *search, uint64_t steps)
+/*
+ * Placement has added much, so R5 and R6 matter here, and no order's horizon can be trusted. Each
+ * is taken to be as late as the one that was placed, which gives exact drafts their chance.
+ */
+static void distrust_orders(struct work *work, struct search *search, const int32_t *ends)
 {
-    uint64_t most_steps = search->steps + steps;
-    int32_t horizon = latest_horizon(search);
-    while (search->steps < most_steps && enter_latest(work, search)) {
-        run_round(work, search);
-        search->finding.improvements += latest_horizon(search) < horizon;
-        horizon = latest_horizon(search);
+    for (uint32_t c = 0; c < component_count(search); c++) {
+        struct standing *standing = &search->standings[c];
+        int32_t added = ends[c] - standing->results.items[standing->chosen].draft.horizon;
+        for (uint32_t i = 0; added > 0 && i < standing->results.count; i++) {
+            struct draft *draft = &standing->results.items[i].draft;
+            if (draft->runs.count || i == standing->chosen)
+                draft->horizon = (int32_t)min_i64((int64_t)draft->horizon + added, GAVE_UP);
+        }
+        rank_results(standing);
     }
-}
-
-struct search *search_start(struct work *work, const struct search_request *request)
-{
-    const struct problem *problem = request->problem;
-    struct search *search = NEW(work, struct search, 1);
-    *search = (struct search){
-        .request = request,
-        .budget = policy_budget(request->aim),
-        .standings = NEW(work, struct standing, problem->component_count),
-        .order = NEW(work, uint64_t, problem->component_count),
-        .target = (int32_t)problem->lower_bound,
-        .best_placed = INT32_MAX,
-        .finding = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
-    };
-    for (uint32_t c = 0; c < problem->component_count; c++) {
-        const struct recipe *recipe =
-            policy_recipe(&problem->components[c], request->aim, request->options->untuned);
-        search->standings[c] = (struct standing){
-            .recipe = recipe, .horizon = INT32_MAX, .most_attempts = recipe->attempts};
-        /* Any component can save words, not only the latest. */
-        for (uint32_t i = request->aim == AIM_SIZE ? recipe->attempts : 1; i; i--)
-            enter(work, search, c);
-    }
-    search->goal = near_enough(search);
-    run_round(work, search);
-    search->finding.first_horizon = latest_horizon(search);
-    search->allowance = search->steps * search->budget->passes + search->budget->steps;
-    improve(work, search, search->allowance);
-    return search;
+    try_other_strategies(work, search, search->budget->far);
 }
 
 /*
  * A draft that placement made late is marked as late. It is then placed sooner, and so gives way
  * to fewer others, or else a new draft that looks no worse than it did takes its place.
  */
+static bool retry_late_components(struct work *work, struct search *search, const int32_t *ends)
+{
+    bool late = false;
+    for (uint32_t c = 0; c < component_count(search) && search->best_placed > search->target; c++) {
+        struct standing *standing = &search->standings[c];
+        struct draft *draft = &standing->results.items[standing->chosen].draft;
+        if (ends[c] < search->best_placed || ends[c] <= draft->horizon)
+            continue;
+        late = true;
+        standing->lateness = min_i32(standing->lateness + ends[c] - draft->horizon, MOST_LATENESS);
+        standing->most_attempts += standing->recipe->attempts / 8;
+        draft->horizon = ends[c];
+        rank_results(standing);
+    }
+    if (late)
+        follow_recipes(work, search, search->allowance / search->budget->revisions);
+    return late;
+}
+
 bool search_revise(struct work *work, struct search *search, const int32_t *ends)
 {
     const struct budget *budget = search->budget;
-    search->placed +=
-        PLACING_STEPS * (uint64_t)search->request->problem->shape->phase->destination_count;
-    if (search->revisions++ == budget->revisions || search->placed > budget->steps)
-        return false;
-    uint32_t count = search->request->problem->component_count;
     int32_t horizon = 0;
-    for (uint32_t c = 0; c < count; c++)
+    for (uint32_t c = 0; c < component_count(search); c++)
         horizon = max_i32(horizon, ends[c]);
     search->best_placed = min_i32(search->best_placed, horizon);
-    bool late = false;
-    for (uint32_t c = 0; c < count && search->best_placed > search->target; c++) {
-        struct standing *standing = &search->standings[c];
-        if (ends[c] < search->best_placed || ends[c] <= standing->chosen->draft.horizon)
-            continue;
-        late = true;
-        standing->lateness =
-            min_i32(standing->lateness + ends[c] - standing->chosen->draft.horizon, MOST_LATENESS);
-        standing->most_attempts += standing->recipe->attempts / 8;
-        standing->chosen->draft.horizon = standing->horizon = ends[c];
-        for (uint32_t i = 0; i < standing->results.count; i++)
-            standing->horizon =
-                min_i32(standing->horizon, standing->results.items[i].draft.horizon);
+    bool misjudged = horizon > plus_share(search->target, budget->far) &&
+                     horizon > plus_share(search->finding.horizon, MISJUDGED);
+    if (misjudged && search->request->aim != AIM_SIZE && search->distrusts++ < MOST_DISTRUSTS) {
+        distrust_orders(work, search, ends);
+        return latest_horizon(search) < horizon;
     }
-    if (late)
-        improve(work, search, search->allowance / budget->revisions);
-    return late;
+    search->placed +=
+        PLACING_STEPS * (uint64_t)search->request->problem->shape->phase->destination_count;
+    if (search->revisions++ >= budget->revisions || search->placed > budget->steps)
+        return false;
+    return retry_late_components(work, search, ends);
 }

@@ -17,6 +17,7 @@ struct finding {
     const char *strategy; /* of the latest component */
     int32_t horizon, first_horizon;
     uint32_t improvements;
+    int64_t words; /* of all rows, roughly */
 };
 
 struct search;

@@ -17,6 +17,7 @@ struct families {
     uint32_t *fillers;    /* by tile: the cluster of the copies that it receives, or NONE */
     struct habit *habits; /* by cluster */
     uint64_t random;
+    int32_t limit; /* a pass that others learn from must run to its end */
 };
 
 /* A tile hears nothing while it multicasts. It sends all at once, and that time takes its copies.
@@ -43,7 +44,8 @@ static void run_family(struct families *families, uint32_t family)
     for (uint32_t c = 0; c < planner->clusters.count; c++)
         if (planner->clusters.items[c].family == family && planner->fronts[c].stream_count)
             heap_push(planner->work, &behind, planner_open(planner, c), c);
-    for (struct event next; planner->ports.horizon <= MAX_HORIZON && heap_pop(&behind, &next);) {
+    for (struct event next;
+         planner->ports.horizon <= families->limit && heap_pop(&behind, &next);) {
         work_poll(planner->work);
         struct offer offer = planner_best_offer(planner, next.id);
         const struct stream *stream = &planner->streams[offer.stream];
@@ -124,6 +126,7 @@ static void keep_if_better(struct draft *best, const struct draft *draft)
 static void run_families(struct work *work, const struct attempt *attempt, struct draft *best)
 {
     struct families families = {.planner = planner_create(work, attempt), .random = attempt->seed};
+    families.limit = attempt->tuning.retries ? MAX_HORIZON : attempt->limit;
     struct clusters *clusters = &families.planner.clusters;
     colour_clusters(work, attempt->component, attempt->problem->shape->phase->tile_count, clusters);
     set_fillers_aside(&families);
@@ -144,4 +147,16 @@ static void run_families(struct work *work, const struct attempt *attempt, struc
     }
 }
 
-const struct strategy strategy_families = {"families", run_families};
+static bool suits(const struct attempt *attempt)
+{
+    const struct component *component = attempt->component;
+    return !component->dependent && component->multicast;
+}
+
+const struct strategy strategy_families = {
+    .name = "families",
+    .run = run_families,
+    .suits = suits,
+    .usual = {.word_price = 2, .reach = PLANNER_REACH},
+    .seeded = true,
+};

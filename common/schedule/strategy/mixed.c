@@ -2,8 +2,8 @@
  * The mixed strategy, for a shuffle among multicasts. The multicasts go first, as families, while
  * their receivers are still in step. The unicasts then fill in behind them as an open shop.
  */
-#include "common/schedule/problem/ports.h"
 #include "common/schedule/strategy/strategy.h"
+#include "common/schedule/timing/ports.h"
 
 /* Some of a component's streams, as a component of their own. */
 struct part {
@@ -64,7 +64,7 @@ static void run_mixed(struct work *work, const struct attempt *attempt, struct d
     next.component = &wide.component;
     strategy_families.run(work, &next, &wide.draft);
     add_part(work, draft, &wide);
-    if (draft->horizon > MAX_HORIZON)
+    if (draft->horizon > attempt->limit)
         return;
 
     struct part narrow = take_part(work, attempt->component, true);
@@ -72,9 +72,21 @@ static void run_mixed(struct work *work, const struct attempt *attempt, struct d
     next.component = &narrow.component;
     next.after = &ports;
     next.tuning =
-        (struct tuning){.word_price = attempt->tuning.word_price / 2, .reach = MIXED_SHOP_REACH};
+        (struct tuning){.word_price = attempt->tuning.word_price / 2, .reach = SHOP_REACH};
     strategy_open_shop.run(work, &next, &narrow.draft);
     add_part(work, draft, &narrow);
 }
 
-const struct strategy strategy_mixed = {"mixed", run_mixed};
+static bool suits(const struct attempt *attempt)
+{
+    const struct component *component = attempt->component;
+    return !component->dependent && component->multicast && component->unicast_count;
+}
+
+const struct strategy strategy_mixed = {
+    .name = "mixed",
+    .run = run_mixed,
+    .suits = suits,
+    .usual = {.word_price = 2, .reach = PLANNER_REACH},
+    .seeded = true,
+};

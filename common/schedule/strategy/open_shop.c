@@ -11,7 +11,7 @@
 #include "common/base/random.h"
 #include "common/schedule/strategy/shop.h"
 
-enum { ASLEEP = INT32_MAX };
+enum { ASLEEP = INT32_MAX, LARGEST_SHIFT = 256 /* of a port's clock */ };
 
 /* No one setting is best for long, so a seeded attempt draws its own. */
 struct shop_settings {
@@ -310,8 +310,8 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
         wake_at(d, p, d->shop.ports[p].free);
     for (struct event event; heap_pop(&d->events, &event);) {
         work_poll(work);
-        if (event.time > MAX_HORIZON) {
-            draft->horizon = INT32_MAX;
+        if (event.time > attempt->limit + LARGEST_SHIFT) {
+            draft->horizon = GAVE_UP;
             return;
         }
         if (event.time != d->wakes[event.id])
@@ -325,4 +325,16 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     shop_finish(&d->shop, draft);
 }
 
-const struct strategy strategy_open_shop = {"open-shop", run_open_shop};
+static bool suits(const struct attempt *attempt)
+{
+    const struct component *component = attempt->component;
+    return !component->dependent && !component->multicast;
+}
+
+const struct strategy strategy_open_shop = {
+    .name = "open-shop",
+    .run = run_open_shop,
+    .suits = suits,
+    .usual = {.word_price = 1, .reach = SHOP_REACH},
+    .seeded = true,
+};

@@ -8,9 +8,9 @@
 #define XSCHED_SCHEDULE_STRATEGY_PLANNER_H
 
 #include "common/schedule/problem/clusters.h"
-#include "common/schedule/problem/ports.h"
 #include "common/schedule/strategy/chains.h"
 #include "common/schedule/strategy/strategy.h"
+#include "common/schedule/timing/ports.h"
 
 /* A cluster's way of choosing, which a strategy may vary from one pass to the next. */
 struct habit {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/random.h"
-#include "common/schedule/problem/ports.h"
+#include "common/schedule/timing/ports.h"
 
 /* On the tile's own clock. A change of mode, and R7, are left to placement. */
 static int32_t first_free(const struct attempt *attempt, uint32_t tile, enum side side)

@@ -150,11 +150,11 @@ static void run_stagger(struct work *work, const struct attempt *attempt, struct
     planner_begin(planner, draft, habits);
 
     /* Waiting clusters ask again and again, so it gives up where it is clearly not the answer. */
-    int32_t hopeless = (int32_t)min_i64(2 * (int64_t)attempt->target, MAX_HORIZON);
+    int32_t hopeless = (int32_t)min_i64(2 * (int64_t)attempt->target, attempt->limit);
     for (struct event turn; heap_pop(&turns, &turn);) {
         work_poll(work);
         if (turn.time > hopeless || planner->ports.horizon > hopeless) {
-            draft->horizon = INT32_MAX;
+            draft->horizon = GAVE_UP;
             return;
         }
         int32_t next = serve(&stagger, turn.id, turn.time);
@@ -164,4 +164,16 @@ static void run_stagger(struct work *work, const struct attempt *attempt, struct
     planner_end(planner);
 }
 
-const struct strategy strategy_stagger = {"stagger", run_stagger};
+static bool suits(const struct attempt *attempt)
+{
+    const struct component *component = attempt->component;
+    return !component->dependent && component->multicast && component->contested;
+}
+
+const struct strategy strategy_stagger = {
+    .name = "stagger",
+    .run = run_stagger,
+    .suits = suits,
+    .usual = {.word_price = 2, .reach = PLANNER_REACH},
+    .seeded = true,
+};

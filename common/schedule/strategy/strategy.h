@@ -1,6 +1,7 @@
 /*
- * A strategy orders one component's streams. It need not think of R5 or R6, and its times are
- * only an estimate: placement takes the order, and works out the exact cycles.
+ * A strategy drafts one component, in one of two ways. It may give an order of runs, timed with
+ * ports.h: it need not think of R5 or R6, and placement works out the exact cycles. Or it may give
+ * bookings, timed with timetable.h, which can use any gap and split a multicast by receivers.
  */
 #ifndef XSCHED_SCHEDULE_STRATEGY_STRATEGY_H
 #define XSCHED_SCHEDULE_STRATEGY_STRATEGY_H
@@ -13,10 +14,23 @@ struct run {
     int32_t items;
 };
 
-/* A strategy's answer. Each stream's runs add up to its items. */
+/* A message with its exact start. */
+struct booking {
+    uint32_t stream; /* within the component */
+    struct piece piece;
+    int32_t start;
+    uint32_t first_receiver; /* among the draft's, or NONE if it goes to all of the stream's */
+    uint16_t receiver_count;
+};
+
+enum { GAVE_UP = INT32_MAX };
+
+/* A strategy's answer: either runs or bookings, which send all of each stream. */
 struct draft {
     LIST(struct run) runs;
-    int32_t horizon;  /* past MAX_HORIZON, the strategy gave up and the runs are incomplete */
+    LIST(struct booking) bookings; /* leaders before their followers */
+    LIST(struct receiver) receivers;
+    int32_t horizon;  /* past the attempt's limit, the strategy gave up and the rest is void */
     int32_t lateness; /* set by the search: what placement has added to this component so far */
     int64_t words;
     uint64_t steps; /* the work done, in about as many streams or receivers looked at */
@@ -44,6 +58,7 @@ struct attempt {
     struct tuning tuning;
     int32_t target;      /* a horizon that need not be beaten */
     int32_t good_enough; /* and one that is not worth further passes */
+    int32_t limit;       /* and one past which it may as well give up */
     bool keep_transfers;
     uint64_t seed; /* 0 for the plain run; any other varies the choices */
 };
@@ -51,7 +66,12 @@ struct attempt {
 struct strategy {
     const char *name;
     void (*run)(struct work *work, const struct attempt *attempt, struct draft *draft);
+    bool (*suits)(const struct attempt *attempt); /* NULL if it can take any component */
+    struct tuning usual;                          /* where no recipe says otherwise */
+    bool seeded;                                  /* its choices vary with the seed */
 };
+
+extern const struct strategy *const all_strategies[]; /* ends with NULL */
 
 #define STRATEGY(id) extern const struct strategy strategy_##id;
 #include "common/schedule/strategy/strategies.def"

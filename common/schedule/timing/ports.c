@@ -1,4 +1,4 @@
-#include "common/schedule/problem/ports.h"
+#include "common/schedule/timing/ports.h"
 
 struct ports ports_create(struct work *work, const struct shape *shape)
 {

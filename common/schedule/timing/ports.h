@@ -4,8 +4,8 @@
  * Messages are only ever appended, so a schedule is just an order. That keeps R11 too: two
  * accesses of one word share a port or an element, and so happen in the order of their commits.
  */
-#ifndef XSCHED_SCHEDULE_PROBLEM_PORTS_H
-#define XSCHED_SCHEDULE_PROBLEM_PORTS_H
+#ifndef XSCHED_SCHEDULE_TIMING_PORTS_H
+#define XSCHED_SCHEDULE_TIMING_PORTS_H
 
 #include "common/base/util.h"
 #include "common/schedule/problem/problem.h"
@@ -50,13 +50,13 @@ static inline void elements_hold(int32_t *until, uint32_t elements, int32_t cycl
 }
 
 /* R10: the cycles from X + n of a receive in mode `last` to the X of the next. */
-static inline int32_t mode_gap(uint32_t last, const struct receiver *next)
+static inline int32_t mode_gap(uint32_t last, uint32_t next, int32_t lag)
 {
-    if (last == next->mode || last == MODE_IDLE)
+    if (last == next || last == MODE_IDLE)
         return 0;
-    if (last == MODE_UNPAIRED || (next->mode == MODE_UNPAIRED && !(last & MODE_LATE)))
+    if (last == MODE_UNPAIRED || (next == MODE_UNPAIRED && !(last & MODE_LATE)))
         return 1;
-    return next->lag;
+    return lag;
 }
 
 /* The four things that can hold a message back, each as the earliest S that it allows. */
@@ -79,7 +79,8 @@ static inline int32_t start_by_reading(const struct ports *ports, const struct s
 static inline int32_t start_by_receiver(const struct ports *ports, const struct receiver *receiver)
 {
     const struct tile_ports *tile = &ports->tiles[receiver->tile];
-    return tile->receive_free + mode_gap(tile->mode, receiver) - receiver->route;
+    return tile->receive_free + mode_gap(tile->mode, receiver->mode, receiver->lag) -
+           receiver->route;
 }
 
 static inline int32_t start_by_writing(const struct ports *ports, const struct piece *piece,

@@ -1,0 +1,50 @@
+/* A search's state, and how it runs a round of attempts. search.c decides what goes into one. */
+#ifndef XSCHED_SCHEDULE_SEARCH_ATTEMPTS_H
+#define XSCHED_SCHEDULE_SEARCH_ATTEMPTS_H
+
+#include "common/schedule/search/search.h"
+
+struct result {
+    struct candidate candidate;
+    uint64_t seed;
+    uint32_t component;
+    bool from_recipe;
+    struct draft draft;
+};
+
+/* Of one component. */
+struct standing {
+    const struct recipe *recipe;
+    LIST(struct result) results;
+    uint32_t best, chosen;            /* results: the shortest, and the one in the finding */
+    int32_t horizon;                  /* the least */
+    int32_t lateness;                 /* all that placement has added to its drafts */
+    uint32_t attempts, most_attempts; /* by the recipe */
+};
+
+struct search {
+    const struct search_request *request;
+    const struct budget *budget;
+    struct standing *standings; /* by component */
+    LIST(struct result) round;
+    LIST(uint32_t) task_starts; /* into the round */
+    int32_t target, goal;       /* the bound, and what is near enough to it for now */
+    int32_t limit;              /* past this, an attempt of the round is of no use */
+    uint64_t *order;            /* room to sort the components */
+    uint64_t steps, allowance;  /* taken so far; allowed for retries */
+    uint64_t placed;            /* the steps that placing its findings has taken */
+    uint32_t revisions, distrusts;
+    int32_t best_placed; /* the least horizon that placement has given */
+    struct finding finding;
+};
+
+/* With no tuning or seed yet. */
+struct attempt attempt_on(const struct search *search, uint32_t component);
+
+/* Runs what has been appended to the round, and moves the results to the standings. */
+void run_round(struct work *work, struct search *search);
+
+/* Sets `best` and `horizon` from the results. */
+void rank_results(struct standing *standing);
+
+#endif
