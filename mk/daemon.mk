@@ -12,7 +12,7 @@ demo-farm:
 	@scripts/demo-farm $(BUILD)
 
 bench-daemon: all
-	$(PYTHON) -B tests/bench/daemon.py --build $(BUILD) daemon $(DAEMON_BENCH_OPTIONS)
+	$(PYTHON) -B tests/bench/daemon.py --build $(BUILD) $(DAEMON_BENCH_OPTIONS)
 
 bench-farm: all
 	$(PYTHON) -B tests/bench/farm.py --build $(BUILD) $(FARM_BENCH_OPTIONS)

@@ -1,7 +1,8 @@
 /* `doctor`: tries each thing that a job depends on, and says what is wrong and what to do. */
 #include <stdio.h>
 
-#include "client/cli/control.h"
+#include "client/channel/connection.h"
+#include "client/cli/checks.h"
 #include "client/status/status.h"
 
 static bool report(const char *subject, bool good, const char *text, const char *cure)
@@ -15,6 +16,11 @@ static bool report(const char *subject, bool good, const char *text, const char 
     putchar('\n');
     fflush(stdout);
     return good;
+}
+
+static bool report_finding(struct finding finding)
+{
+    return report(finding.subject, finding.good, finding.text, finding.cure);
 }
 
 static bool report_remote(const json_t *status)
@@ -38,39 +44,21 @@ static bool report_remote(const json_t *status)
     return good;
 }
 
-static bool report_daemon(const struct connection *connection, const json_t *status)
-{
-    char text[1024];
-    snprintf(text, sizeof text, "version %s, process %lld, on %s", status_text(status, "version"),
-             status_count(status, "pid"), connection_socket(connection));
-    bool good = report("daemon", true, text, "");
-    if (*connection_notice(connection))
-        good = report("daemon", false, connection_notice(connection),
-                      "run `xschedctl stop`; the next command starts a new one");
-    if (*status_text(status, "cacheTrouble"))
-        good = report("daemon", false, status_text(status, "cacheTrouble"),
-                      "give it a cache folder that it can write, with room, as XSCHED_CACHE_DIR");
-    return good;
-}
-
 /* The daemon tests the remote, since its user, settings and variables are the ones that count. */
-static bool check_daemon(const struct invocation *call)
+static bool check_remote(const struct invocation *call)
 {
     struct error error;
-    struct connection_options options = {.socket = call->socket, .start = START_BESIDE_PROGRAM};
+    struct connection_options options = {.socket = call->socket};
     struct connection *connection = connection_open(&options, &error);
-    json_t *status = NULL;
-    if (connection &&
-        connection_send(connection, json_pack("{ss sb}", "type", "status", "check", true), &error))
-        status = connection_expect(connection, "status", &error);
-    bool good;
-    if (status) {
-        good = report_daemon(connection, status);
-        good &= report_remote(status);
-    } else {
-        good = report("daemon", false, error.message,
-                      "mend what failed above, or else run xschedd by hand to see its log");
+    if (!connection) {
+        printf("%-6s %-8s %s\n", "-", "remote", "not tested, as no daemon answers");
+        return false;
     }
+    json_t *status = NULL;
+    if (connection_send(connection, json_pack("{ss sb}", "type", "status", "check", true), &error))
+        status = connection_expect(connection, "status", &error);
+    bool good = status ? report_remote(status)
+                       : report("remote", false, error.message, "see the daemon's log");
     json_decref(status);
     connection_close(connection);
     return good;
@@ -79,7 +67,11 @@ static bool check_daemon(const struct invocation *call)
 static enum exit_status run(struct invocation *call)
 {
     next_flag(call);
-    return check_daemon(call) ? EXIT_DONE : EXIT_FAILED;
+    bool good = report_finding(check_config(call));
+    good &= report_finding(check_socket(call));
+    good &= report_finding(check_cache(call));
+    good &= check_remote(call);
+    return good ? EXIT_DONE : EXIT_FAILED;
 }
 
 const struct command doctor_command = {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/cli/command.h"
+#include "client/files/waiting_stream.h"
 #include "common/schedule/schedule.h"
 
 #define COMMAND(name) extern const struct command name##_command;
@@ -79,6 +80,7 @@ static enum exit_status run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    waiting_stream_replace_standard();
     enum exit_status status = run(argc, argv);
     if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
         fprintf(stderr, "xschedctl: standard output: %s\n", strerror(errno));

@@ -19,8 +19,6 @@ class FarmCase(TestCase):
 
     def setUp(self):
         super().setUp()
-        self.env = {name: value for name, value in self.env.items()
-                    if not name.startswith("AWS_") and not name.lower().endswith("_proxy")}
         self.store = self.kind(self).start()
         self.use(snapshot([1, 2, 3]))
         self.count = 0
@@ -67,10 +65,11 @@ class FarmCase(TestCase):
 
 
 class Relay:
-    """A port that leads to `target`. It keeps what clients send, and can hold or delay that."""
+    """A port that leads to `target`. It keeps what clients send, and can hold or pace that."""
 
-    def __init__(self, target, delay=0.0):
-        self.target, self.delay, self.sent = target, delay, []
+    def __init__(self, target):
+        self.target, self.sent = target, []
+        self.pause, self.turn = 0, threading.Lock()
         self.open = threading.Event()
         self.open.set()
         self.listener = socket.create_server(("127.0.0.1", 0), backlog=256)
@@ -78,6 +77,7 @@ class Relay:
         threading.Thread(target=self.accept, daemon=True).start()
 
     def close(self):
+        self.pause = 0
         self.open.set()
         self.listener.shutdown(socket.SHUT_RDWR)
         self.listener.close()
@@ -97,7 +97,8 @@ class Relay:
             while data := near.recv(1 << 20):
                 self.sent.append(data)
                 self.open.wait()
-                time.sleep(self.delay)
+                with self.turn:
+                    time.sleep(self.pause)
                 far.sendall(data)
             far.shutdown(socket.SHUT_RDWR)
 

@@ -40,16 +40,6 @@ class RoundTrips:
         self.assertEqual(column(self.finish(client)[0], "cache"), ["remote"] * 30)
         self.assertEqual(b"".join(relay.sent).count(b"plan"), 30)
 
-    def test_a_store_that_answers_slowly_is_given_up(self):
-        """Each answer comes within the time-out, but all of them would take many times that."""
-        relay, url = self.relay()
-        daemon = self.builder("--remote-timeout=400ms", "--remote-connect-timeout=200ms",
-                              "--remote-read-only", url=url)
-        relay.delay = 0.3
-        daemon.submit(self.write("b.json", snapshot(range(2000), count=1)), "--effort", "fast")
-        self.assertRegex(daemon.log(), "slower than computing|does not answer")
-        self.assertLess(b"".join(relay.sent).count(b"GET"), 1500)
-
     def test_a_store_that_is_down_is_asked_for_no_plan(self):
         relay, url = self.relay()
         relay.open.clear()
@@ -290,6 +280,16 @@ class HttpItself(RoundTrips, FarmCase):
         self.assertIn("client_max_body_size", daemon.log())
         self.assertEqual(daemon.status()["remote"]["state"], "up")
 
+    def test_a_store_that_answers_slowly_is_given_up(self):
+        """It is never silent for a time-out, but all its answers would take half a minute."""
+        relay, url = self.relay()
+        daemon = self.builder("--remote-timeout=500ms", "--remote-connect-timeout=200ms",
+                              "--remote-read-only", url=url)
+        relay.pause = 0.1
+        daemon.submit(self.write("b.json", snapshot(range(300), count=2)))
+        self.assertRegex(daemon.log(), "slower than computing|does not answer")
+        self.assertLess(len(self.store.requests()), 200)
+
     def test_stop_waits_for_uploads_but_only_for_its_time(self):
         relay, url = self.relay()
         for wait, plans in [("100ms", 0), ("1m", 3)]:
@@ -302,10 +302,10 @@ class HttpItself(RoundTrips, FarmCase):
             if plans:
                 wait_until(lambda: not daemon.socket.exists())
                 relay.open.set()
-            self.finish(stop)
+            _, errors = self.finish(stop)
             daemon.wait()
             self.assertEqual(len(self.store.plans()), plans)
-            self.assertEqual("3 plans were not sent" in daemon.log(), not plans)
+            self.assertEqual("3 plans were not sent" in errors, not plans)
             relay.open.set()
 
 
@@ -325,6 +325,37 @@ class S3Itself(FarmCase):
                 ({"AWS_ENDPOINT_URL_S3": "127.0.0.1"}, "not a URL", "https://")]:
             self.env = {**good, **change}
             self.check_named(self.builder(), cause, cure)
+
+    def test_variables_are_enough_for_a_ci_job(self):
+        self.env.update(XSCHED_REMOTE=self.store.url, XSCHED_REMOTE_TIMEOUT="1m",
+                        XSCHED_REMOTE_CONNECT_TIMEOUT="1m", XSCHED_REMOTE_STOP_WAIT="1m",
+                        XSCHED_REMOTE_CA_FILE=str(self.store.certificate))
+        for runner, origin in [("first", "none"), ("second", "remote")]:
+            self.env["XSCHED_CACHE_DIR"] = str(self.folder / runner)
+            try:
+                self.assertRegex(self.ctl("doctor").stdout,
+                                 "^ok +config .*\nok +socket .*\nok +cache .*\nok +remote ")
+                result = self.ctl("submit", self.file)
+            finally:
+                self.ctl("stop")
+            self.assertEqual((column(result.stdout, "cache"), result.stderr), ([origin] * 3, ""))
+
+    def test_doctor_names_a_bad_setting_and_a_missing_daemon(self):
+        self.env["XSCHED_REMOTE"] = "s3://key:s3cr/et@bucket"
+        report = self.ctl("doctor", status=1).stdout
+        self.assertRegex(report, r"^FAILED config .*%2F.*\n +to mend it: ")
+        self.assertNotIn("s3cr", report)
+        del self.env["XSCHED_REMOTE"]
+        self.assertRegex(self.ctl("doctor", "--socket", self.folder / "none", status=1).stdout,
+                         r"\nFAILED .*none.*\n +to mend it: ")
+
+    def test_a_flush_goes_past_the_first_page_of_names(self):
+        daemon = self.builder()
+        daemon.submit(self.write("b.json", snapshot(range(1050), count=3)), "--effort", "fast")
+        daemon.restart()
+        self.assertGreater(daemon.status()["remoteUploads"], 1000)
+        daemon.ctl("flush", "--remote")
+        self.assertEqual(self.store.names(), [])
 
     def test_a_session_token_and_a_ca_bundle(self):
         reply = self.store.ask("POST", "/", body=b"Action=AssumeRole&Version=2011-06-15",
