@@ -42,6 +42,13 @@ class Installed(harness.TestCase):
         for path in [*self.prefix.glob("share/man/*/*"), *self.prefix.glob("lib/systemd/*/*")]:
             self.assertNotRegex(path.read_text(), "@[A-Z]+@")
 
+    def test_the_manuals_links_lead_somewhere(self):
+        links = [(page, target) for page in self.prefix.glob("share/doc/xsched/**/*.md")
+                 for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
+        self.assertGreater(len(links), 20)
+        self.assertEqual([(page.name, target) for page, target in links
+                          if not (page.parent / target).exists()], [])
+
     def test_the_man_pages_have_every_command_and_flag(self):
         def help_of(*command):
             return self.run_program(*command, "--help").stdout
