@@ -113,6 +113,48 @@ struct plan *forms_load(const struct forms *forms, const void *bytes, size_t siz
     return NULL;
 }
 
+/* A form that breaks a limit loses, as it does in a search. */
+static bool estimate(const struct shape *shape, const struct schedule_options *options,
+                     const struct runner *runner, struct plan_cost *cost, struct error *error)
+{
+    if (plan_estimate(shape, options, runner, cost, error))
+        return true;
+    *cost = (struct plan_cost){.horizon = UINT32_MAX, .lower_bound = UINT32_MAX};
+    return error->kind == ERROR_LIMIT;
+}
+
+bool forms_estimate(const struct forms *forms, const struct runner *runner, struct plan_cost *cost,
+                    struct error *error)
+{
+    if (!forms->copied)
+        return plan_estimate(forms->shape, forms->options, runner, cost, error);
+    struct plan_cost copied, plain;
+    if (!estimate(forms->copied_shape, forms->options, runner, &copied, error) ||
+        !estimate(forms->shape, forms->options, runner, &plain, error))
+        return false;
+    *cost = copied.horizon < plain.horizon ? copied : plain;
+    cost->lower_bound = min_u32(copied.lower_bound, plain.lower_bound);
+    return cost->horizon != UINT32_MAX;
+}
+
+bool forms_check(const struct forms *forms, struct plan *plan, const struct runner *runner,
+                 struct error *error)
+{
+    const struct shape *own = uses_scratch(plan) ? forms->copied_shape : forms->shape;
+    const struct shape *other = uses_scratch(plan) ? forms->shape : forms->copied_shape;
+    if (!plan_check(plan, own, forms->options, runner, error))
+        return false;
+    if (!other)
+        return true;
+    struct plan_cost cost;
+    if (!estimate(other, forms->options, runner, &cost, error))
+        return false;
+    struct plan_figures figures = *plan_figures(plan);
+    figures.lower_bound = min_u32(figures.lower_bound, cost.lower_bound);
+    plan_set_figures(plan, &figures);
+    return true;
+}
+
 const struct phase *forms_phase_of(const struct forms *forms, const struct plan *plan)
 {
     return uses_scratch(plan) ? forms->copied : forms->phase;

@@ -17,7 +17,7 @@ struct forms {
     struct shape *shape, *copied_shape;
 };
 
-/* Makes what is missing. The three calls below need the shapes. */
+/* Makes what is missing. The calls below need the shapes. */
 bool forms_make_shapes(struct forms *forms, const struct runner *runner, struct error *error);
 
 /* Without a second form, these are shape_hash(), plan_search() and plan_load(). */
@@ -27,7 +27,13 @@ struct plan *forms_search(const struct forms *forms, const struct runner *runner
 struct plan *forms_load(const struct forms *forms, const void *bytes, size_t size,
                         struct error *error);
 
-/* What to encode a plan from either of those with. */
+/* Likewise plan_check(), on a plan from forms_load(), and plan_estimate(). */
+bool forms_check(const struct forms *forms, struct plan *plan, const struct runner *runner,
+                 struct error *error);
+bool forms_estimate(const struct forms *forms, const struct runner *runner, struct plan_cost *cost,
+                    struct error *error);
+
+/* What to encode a plan from forms_search() or forms_load() with. */
 const struct phase *forms_phase_of(const struct forms *forms, const struct plan *plan);
 
 void forms_drop_shapes(struct forms *forms);

@@ -10,7 +10,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/debug.h"
+#include "common/base/util.h"
 #include "common/inspect/slack.h"
+#include "common/snapshot/order.h"
 #include "common/verify/verify.h"
 
 static void figures_set_codegen(struct phase_figures *figures, uint64_t ns)
@@ -107,7 +109,9 @@ static enum solver_step borrow_plan(struct solver *solver, struct cache_bytes *b
         solver->plan = forms_load(&solver->forms, bytes->data, bytes->size, error);
     free(bytes->data);
     *bytes = (struct cache_bytes){0};
-    return solver->plan ? move_to(solver, SOLVE_ENCODE) : refuse_plan(solver, error);
+    if (!solver->plan || !forms_check(&solver->forms, solver->plan, runner, error))
+        return refuse_plan(solver, error);
+    return move_to(solver, SOLVE_ENCODE);
 }
 
 static bool find_local_plan(const struct solver *solver, struct cache_bytes *plan)
@@ -152,6 +156,19 @@ static enum farm_answer ask_farm(struct solver *solver)
     return answer;
 }
 
+static enum solver_step estimate(struct solver *solver, const struct runner *runner,
+                                 struct error *error)
+{
+    struct plan_cost cost;
+    if (!forms_estimate(&solver->forms, runner, &cost, error))
+        return STEP_FAILED;
+    struct phase_figures *figures = &solver->answer.figures;
+    figures->solution.horizon = cost.horizon;
+    figures->solution.plan.lower_bound = cost.lower_bound;
+    figures->estimated_row_words = cost.row_words;
+    return STEP_DONE;
+}
+
 /* A plan may have come while the phase waited for a worker, so both sources are asked last thing.
  */
 static enum solver_step search(struct solver *solver, const struct runner *runner,
@@ -167,6 +184,8 @@ static enum solver_step search(struct solver *solver, const struct runner *runne
         return move_to(solver, SOLVE_FETCHED);
     if (!make_shape(solver, runner, error))
         return STEP_FAILED;
+    if (solver->problem.cost_only)
+        return estimate(solver, runner, error);
     solver->plan = forms_search(&solver->forms, runner, error);
     return solver->plan ? move_to(solver, SOLVE_ENCODE) : STEP_FAILED;
 }
@@ -186,6 +205,8 @@ static struct solution describe(const struct solver *solver)
     const struct phase_figures *figures = &solver->answer.figures;
     struct table_figures words = table_figures(table);
     uint64_t elsewhere_ns = figures->origin == ORIGIN_REMOTE ? solver->farm.search_ns : 0;
+    struct plan_figures plan = *plan_figures(solver->plan);
+    plan.initial_horizon = max_u32(plan.initial_horizon, table->horizon); /* if it was borrowed */
     return (struct solution){
         .table = table_hash(table),
         .cost_ns = elsewhere_ns + solver->codegen_ns + figures->validation_median_ns,
@@ -194,7 +215,7 @@ static struct solution describe(const struct solver *solver)
         .maximum_row_words = words.maximum_row_words,
         .patch_words = words.patch_words,
         .first_activity_span = slack_first_activity_span(table),
-        .plan = *plan_figures(solver->plan),
+        .plan = plan,
     };
 }
 
@@ -230,6 +251,19 @@ static void tell_farm(struct solver *solver, bool solved)
     cache->farm_finish(cache->context, &solver->farm, solved ? &plan : NULL);
 }
 
+static bool list_selected(struct solver *solver, struct error *error)
+{
+    uint32_t *origins = NULL;
+    struct phase *ordered = phase_canonical_order(solver->problem.listed, &origins, error);
+    if (!ordered)
+        return false;
+    phase_release(ordered);
+    const struct phase *phase = forms_phase_of(&solver->forms, solver->plan);
+    solver->answer.selected = plan_selected_list(solver->plan, phase, origins, error);
+    free(origins);
+    return solver->answer.selected != NULL;
+}
+
 static enum solver_step verify(struct solver *solver, const struct runner *runner,
                                struct error *error)
 {
@@ -241,17 +275,11 @@ static enum solver_step verify(struct solver *solver, const struct runner *runne
         return refuse_plan(solver, error);
     }
     tell_farm(solver, true);
-    if (solver->problem.cost_only)
-        solver->answer.figures.estimated_row_words = solver->answer.figures.solution.row_words;
     solver->answer.footprint = footprint_measure(solver->answer.table, error);
     if (!solver->answer.footprint)
         return STEP_FAILED;
-    if (solver->problem.want_selected) {
-        const struct phase *phase = forms_phase_of(&solver->forms, solver->plan);
-        solver->answer.selected = plan_selected_phase(solver->plan, phase, error);
-        if (!solver->answer.selected)
-            return STEP_FAILED;
-    }
+    if (solver->problem.want_selected && !list_selected(solver, error))
+        return STEP_FAILED;
     return STEP_DONE;
 }
 

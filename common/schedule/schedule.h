@@ -96,4 +96,8 @@ bool plan_check(struct plan *plan, const struct shape *shape,
 struct phase *plan_selected_phase(const struct plan *plan, const struct phase *phase,
                                   struct error *error);
 
+/* The same, in the order of the list that phase_canonical_order() gave these origins for. */
+struct phase *plan_selected_list(const struct plan *plan, const struct phase *phase,
+                                 const uint32_t *origins, struct error *error);
+
 #endif

@@ -141,6 +141,23 @@ class Flags:
         self.ctl("verify", "chosen", "rows.json")
         self.assertLess(numbers(self.submit(chosen), "horizonCycles")[0], 0.6 * plain)
 
+    def test_the_selected_snapshot_keeps_the_callers_order(self):
+        transfers = PAIRABLE["phases"][0]["transfers"]
+        self.submit(model(transfers[::-1], transfers), "--select-widths",
+                    "--write-selected-snapshot", "chosen")
+        phases = json.loads((self.folder / "chosen").read_text())["phases"]
+        self.assertEqual([[each["source"] for each in phase["transfers"]] for phase in phases],
+                         [[10, 8, 6, 4], [4, 6, 8, 10]])
+
+    def test_cost_only(self):
+        [real] = numbers(self.submit(PAIRABLE, "--select-widths"), "horizonCycles")
+        report = self.submit(PAIRABLE, "--select-widths", "--cost-only")
+        [cost] = phase_lines(report)
+        self.assertAlmostEqual(int(cost["horizonCycles"]), real, delta=real / 50)
+        self.assertLessEqual(int(cost["lowerBoundCycles"]), real)
+        self.assertGreater(int(cost["estimatedRowWords"]), 0)
+        self.assertNotRegex(report, "invariants|rowFingerprint")
+
     def test_a_shuffled_list_gets_the_same_rows_and_activities_that_index_it(self):
         lists = [random_transfers(1, count=200), random_transfers(1, count=200)]
         random.Random(2).shuffle(lists[1])

@@ -33,5 +33,7 @@ class Forgery(TestCase):
 
     def test_users_share_a_plan_but_not_a_table(self):
         fingerprint, = fingerprints(self.run_as(self.other, "submit", self.files[0]))
+        self.run_as(self.other, "get", fingerprint, "-o", "-")
+        self.run_as({}, "get", fingerprint, "-o", "-", status=1)
         report = self.shared.submit(self.files[0])
         self.assertEqual((fingerprints(report), column(report, "reuse")), ([fingerprint], ["plan"]))

@@ -4,9 +4,11 @@
 
 #include "common/base/hash_parts.h"
 #include "common/base/random.h"
+#include "common/snapshot/order.h"
 #include "common/snapshot/writer.h"
 #include "common/verify/verify.h"
 #include "tests/support/job_rig.h"
+#include "tests/support/phases.h"
 #include "tests/support/suite.h"
 
 static void forget_local(struct rig *rig, bool plans_too)
@@ -125,6 +127,115 @@ START_TEST(a_damaged_plan_never_gives_wrong_rows)
     rig_close(&rig);
 }
 
+/* Four senders to one pair of tiles, which pairing helps; and traffic that is best cut up. */
+static struct job *submit_flexible(struct rig *rig, bool pairable)
+{
+    struct phase_builder builder = {.tile_count = 16};
+    uint64_t random = 3;
+    for (uint32_t i = 0; pairable && i < 4; i++) {
+        const struct destination pair[] = {{0, 0x80000 + 4096 * i}, {1, 0x80000 + 4096 * i}};
+        struct transfer_spec spec = {.source = 4 + 2 * i,
+                                     .words = 1024,
+                                     .source_count = 1,
+                                     .source_addresses = (const uint32_t[]){0x50000},
+                                     .destination_count = 2,
+                                     .destinations = pair};
+        ck_assert(phase_builder_add(&builder, &spec, &(struct error){0}));
+    }
+    for (uint32_t i = 0; !pairable && i < 60; i++) {
+        uint32_t source = random_below(&random, 16);
+        add_unicast(&builder, source, 0x50000, (source + 1 + random_below(&random, 15)) % 16,
+                    0x80000 + 4096 * i, 100 + random_below(&random, 900));
+    }
+    struct job *job = rig_start(rig);
+    job_feed_phase(job, 0, finished_phase(&builder));
+    job_end_input(job);
+    return job;
+}
+
+/* Leaves one plan on the farm, made with `loose`, under the key of the rig's own options. */
+static void plant_plan(struct rig *rig, struct schedule_options loose, bool pairable)
+{
+    struct schedule_options strict = rig->options.schedule;
+    struct cache_key key = rig->cache.shelves[SHELF_FARM]->key;
+    memory_cache_empty(&rig->cache, SHELF_FARM);
+    rig->options.schedule = loose;
+    rig_figures(submit_flexible(rig, pairable));
+    rig->options.schedule = strict;
+    rig->cache.shelves[SHELF_FARM]->key = key;
+    forget_local(rig, true);
+}
+
+START_TEST(a_plan_that_breaks_an_option_is_refused_and_the_phase_computed)
+{
+    enum { WIDTHS, KEEP_TRANSFERS, ROW_WORDS, CASES };
+    for (int broken = 0; broken < CASES; broken++) {
+        struct rig rig;
+        rig_open(&rig, 1);
+        struct schedule_options loose = rig.options.schedule;
+        bool pairable = broken == WIDTHS;
+        loose.select_widths = broken == WIDTHS;
+        rig.options.schedule.keep_transfers = broken == KEEP_TRANSFERS;
+        if (broken == ROW_WORDS) {
+            struct solution unlimited = rig_figures(submit_flexible(&rig, pairable)).solution;
+            rig.options.schedule.max_row_words = unlimited.maximum_row_words - 1;
+            forget_local(&rig, true);
+        }
+        struct hash cold = rig_figures(submit_flexible(&rig, pairable)).solution.table;
+        plant_plan(&rig, loose, pairable);
+        expect_source(submit_flexible(&rig, pairable), REUSE_NONE, ORIGIN_NONE, cold);
+        ck_assert_uint_eq(rig.cache.farm_rejections, 1);
+        rig_close(&rig);
+    }
+}
+
+START_TEST(a_borrowed_plans_bounds_are_worked_out_here)
+{
+    struct rig rig;
+    struct error error;
+    rig_open(&rig, 1);
+    rig.options.want_phases = true;
+    struct job_outcome *outcome = rig_outcome(SUBMIT(&rig, 60));
+    struct solution cold = outcome->phases[0].figures.solution;
+    struct phase *ordered = phase_canonical_order(outcome->phases[0].phase, NULL, &error);
+    struct cache_bytes stored = rig.cache.shelves[SHELF_FARM]->bytes;
+    struct plan *plan = plan_load(stored.data, stored.size, ordered, &error);
+    plan_set_figures(plan, &(struct plan_figures){.endpoint_bound = 1, .lower_bound = 999999});
+    const void *bytes = plan_bytes(plan, &stored.size);
+    memcpy(stored.data, bytes, stored.size);
+    forget_local(&rig, true);
+    struct phase_figures borrowed = rig_figures(SUBMIT(&rig, 60));
+    ck_assert_uint_eq(borrowed.origin, ORIGIN_REMOTE);
+    ck_assert_uint_eq(borrowed.solution.plan.endpoint_bound, cold.plan.endpoint_bound);
+    ck_assert_uint_eq(borrowed.solution.plan.lower_bound, cold.plan.lower_bound);
+    ck_assert_uint_eq(borrowed.solution.plan.initial_horizon, cold.horizon);
+    plan_free(plan);
+    phase_release(ordered);
+    job_outcome_free(outcome);
+    rig_close(&rig);
+}
+
+START_TEST(costs_come_with_no_rows_and_leave_the_cache_alone)
+{
+    struct rig rig;
+    rig_open(&rig, 2);
+    rig.options.cost_only = rig.options.want_tables = true;
+    struct job_outcome *outcome = rig_outcome(SUBMIT(&rig, 60, 61, 60));
+    ck_assert(rig.cache.writes == 0 && rig.cache.searches == 0);
+    rig.options.cost_only = false;
+    struct solution real = rig_figures(SUBMIT(&rig, 60)).solution;
+    for (uint32_t i = 0; i < 3; i += 2) {
+        const struct phase_figures *cost = &outcome->phases[i].figures;
+        ck_assert_ptr_null(outcome->phases[i].table);
+        ck_assert_int_le(abs((int)cost->solution.horizon - (int)real.horizon), 20);
+        ck_assert_uint_eq(cost->solution.plan.lower_bound, real.plan.lower_bound);
+        ck_assert(cost->estimated_row_words > real.row_words / 2 &&
+                  cost->estimated_row_words < real.row_words * 2);
+    }
+    job_outcome_free(outcome);
+    rig_close(&rig);
+}
+
 START_TEST(a_leased_phase_waits_while_the_others_are_taken)
 {
     struct rig rig;
@@ -226,6 +337,9 @@ int main(void)
         "job cache", each_source_gives_the_rows_of_a_cold_run,
         no_cache_and_measuring_leave_the_cache_alone, each_option_that_changes_rows_has_its_own_key,
         the_plan_of_another_phase_is_rejected_and_replaced, a_damaged_plan_never_gives_wrong_rows,
+        a_plan_that_breaks_an_option_is_refused_and_the_phase_computed,
+        a_borrowed_plans_bounds_are_worked_out_here,
+        costs_come_with_no_rows_and_leave_the_cache_alone,
         a_leased_phase_waits_while_the_others_are_taken, a_failed_search_gives_up_its_lease,
         a_whole_file_hits_with_the_same_figures_and_tables,
         a_file_hits_only_under_its_true_hash_and_options_and_while_its_problems_do);

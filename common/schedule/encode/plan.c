@@ -175,8 +175,23 @@ static uint32_t rejoin(struct message *messages, uint32_t count)
     return kept;
 }
 
+static int by_origin(const void *a, const void *b, void *origins)
+{
+    const struct message *left = a, *right = b;
+    const uint32_t *origin = origins;
+    if (origin[left->transfer] != origin[right->transfer])
+        return origin[left->transfer] < origin[right->transfer] ? -1 : 1;
+    return by_list_order(a, b);
+}
+
 struct phase *plan_selected_phase(const struct plan *plan, const struct phase *phase,
                                   struct error *error)
+{
+    return plan_selected_list(plan, phase, NULL, error);
+}
+
+struct phase *plan_selected_list(const struct plan *plan, const struct phase *phase,
+                                 const uint32_t *origins, struct error *error)
 {
     struct phase_builder builder = {.tile_count = phase->tile_count};
     struct message *messages = malloc((plan->message_count + 1) * sizeof *messages);
@@ -187,6 +202,8 @@ struct phase *plan_selected_phase(const struct plan *plan, const struct phase *p
                        plan->message_count);
     else
         error_no_memory(error);
+    if (added && origins)
+        qsort_r(messages, count, sizeof *messages, by_origin, (void *)origins);
     for (uint32_t i = 0; added && i < count; i++)
         added = add_message(&builder, plan, phase, &messages[i], sources, error);
     free(messages);
