@@ -14,6 +14,13 @@ static inline uint32_t load_u32(const void *bytes)
     return value;
 }
 
+static inline uint64_t load_u64(const void *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
 /* Both return the byte after the last word. */
 static inline void *store_words(void *bytes, const uint32_t *words, size_t count)
 {

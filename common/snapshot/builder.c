@@ -87,6 +87,42 @@ bool phase_builder_append(struct phase_builder *builder, const struct transfer_s
     return true;
 }
 
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+struct unicast_cursor phase_builder_open_unicasts(const struct phase_builder *builder,
+                                                  uint64_t most)
+{
+    const struct phase *draft = &builder->draft;
+    if (!draft->transfer_count)
+        return (struct unicast_cursor){0};
+    uint64_t room = least(most, builder->transfer_room - draft->transfer_count);
+    room = least(room, least(builder->source_room, INT32_MAX) - draft->source_count);
+    room = least(room, least(least(builder->tile_room, builder->address_room), INT32_MAX) -
+                           draft->destination_count);
+    return (struct unicast_cursor){
+        .transfers = draft->transfers + draft->transfer_count,
+        .source_addresses = draft->source_addresses + draft->source_count,
+        .destination_tiles = draft->destination_tiles + draft->destination_count,
+        .destination_addresses = draft->destination_addresses + draft->destination_count,
+        .first_source = draft->source_count,
+        .first_destination = draft->destination_count,
+        .tile_count = builder->tile_count,
+        .room = (uint32_t)room,
+    };
+}
+
+void phase_builder_close_unicasts(struct phase_builder *builder, struct unicast_cursor cursor)
+{
+    struct phase *draft = &builder->draft;
+    draft->transfer_count += cursor.count;
+    draft->source_count += cursor.count;
+    draft->destination_count += cursor.count;
+    draft->longest = max_u32(draft->longest, cursor.longest);
+}
+
 static void *trimmed(void *items, size_t count, size_t item_size)
 {
     void *smaller = count ? realloc(items, count * item_size) : NULL;

@@ -49,4 +49,52 @@ bool phase_builder_append(struct phase_builder *builder, const struct transfer_s
 struct transfer_spec phase_transfer_spec(const struct phase *phase, uint32_t index,
                                          struct destination *room);
 
+/*
+ * A quicker way to add a series of Word32 transfers, each from one address to one tile: open a
+ * cursor, add while `count < room`, and close it before any other use of the builder. The room is
+ * what the builder happens to have, and may be none.
+ */
+struct unicast {
+    uint32_t source, source_address, words;
+    struct destination to;
+};
+
+struct unicast_cursor {
+    struct transfer *transfers;
+    uint32_t *source_addresses, *destination_addresses;
+    uint16_t *destination_tiles;
+    uint32_t first_source, first_destination, tile_count, longest;
+    uint32_t count, room;
+};
+
+struct unicast_cursor phase_builder_open_unicasts(const struct phase_builder *builder,
+                                                  uint64_t most);
+void phase_builder_close_unicasts(struct phase_builder *builder, struct unicast_cursor cursor);
+
+/* False, and adds nothing, for a transfer that transfer_check would refuse. */
+static inline bool unicast_add(struct unicast_cursor *cursor, struct unicast unicast)
+{
+    uint32_t lowest = min_u32(unicast.source_address, unicast.to.address);
+    uint64_t highest = max_u32(unicast.source_address, unicast.to.address);
+    if (max_u32(unicast.source, unicast.to.tile) >= cursor->tile_count ||
+        unicast.source == unicast.to.tile || unicast.words == 0 || lowest < MEMORY_START ||
+        highest + (uint64_t)unicast.words * WORD_BYTES > MEMORY_END ||
+        (unicast.source_address | unicast.to.address) % WORD_BYTES)
+        return false;
+    uint32_t i = cursor->count++;
+    cursor->transfers[i] = (struct transfer){
+        .first_source = cursor->first_source + i,
+        .first_destination = cursor->first_destination + i,
+        .source_count = 1,
+        .destination_count = 1,
+        .source = unicast.source & 0x1fff,
+        .words = unicast.words & 0x3ffff,
+    };
+    cursor->source_addresses[i] = unicast.source_address;
+    cursor->destination_tiles[i] = (uint16_t)unicast.to.tile;
+    cursor->destination_addresses[i] = unicast.to.address;
+    cursor->longest = max_u32(cursor->longest, unicast.words);
+    return true;
+}
+
 #endif

@@ -11,6 +11,7 @@
 #include "common/base/tally.h"
 #include "common/base/util.h"
 #include "common/json/source.h"
+#include "common/snapshot/compact_json.h"
 #include "common/snapshot/labels.h"
 #include "common/snapshot/needs.h"
 
@@ -77,6 +78,25 @@ static bool release_phases(struct snapshot_reader *reader, struct error *error)
     return true;
 }
 
+/* The transfers that it takes must need nothing that the one just read did not. */
+static void read_on_quickly(struct snapshot_reader *reader, struct scan *scan)
+{
+    const struct snapshot_limits *limits = &reader->limits;
+    unsigned spellings = reader->transfer.spellings;
+    if (!reader->keeping || !reader->tile_count || !(spellings >> SPELLING_SOURCE_LIST & 1))
+        return;
+    struct compact_terms terms = {
+        .pairs = spellings >> SPELLING_PAIR & 1,
+        .iterations = limits->iterations,
+        .transfers = limits->transfers - reader->transfer_total,
+        .destinations = limits->destinations - reader->destination_total,
+    };
+    scan->at = compact_add_transfers(scan->at, &terms, &reader->builder, &reader->transfer);
+    reader->transfer_total = limits->transfers - terms.transfers;
+    reader->destination_total = limits->destinations - terms.destinations;
+    reader->here.transfer = reader->builder.draft.transfer_count;
+}
+
 static bool read_transfer(void *context, struct scan *scan, unsigned key)
 {
     (void)key;
@@ -96,6 +116,7 @@ static bool read_transfer(void *context, struct scan *scan, unsigned key)
     if (!reader->tile_count)
         needs_add_tiles(&reader->needs, spec, reader->here);
     reader->here.transfer++;
+    read_on_quickly(reader, scan);
     return true;
 }
 

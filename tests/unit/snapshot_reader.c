@@ -138,7 +138,7 @@ static const struct {
     {SECOND(FROM TO ",'words':'8'"), "words must be an integer, found a string"},
     {SECOND(FROM TO ",'words':null"), "words must be an integer, found 'null'"},
     {SECOND(FROM TO ",'words':0"), "words 0 is out of range (1 to 159744)"},
-    {SECOND(FROM TO ",'words':4149"), "words 4149 is out of range"},
+    {SECOND(FROM TO ",'words':159745"), "words 159745 is out of range"},
     {SECOND(FROM TO ",'words':8,'width':'Word\\n64'"), "unknown width \"Word?64\""},
     {SECOND(FROM TO ",'words':8,'source_address':524288"), "not source_address"},
     {SECOND("'source':9,'source_addresses':[524288]," TO ",'words':8"), "source tile 9 is out of"},

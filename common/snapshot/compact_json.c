@@ -1,0 +1,162 @@
+/*
+ * Each function takes a place in the text and gives the place after what it read, or NULL. A number
+ * is read as one 64-bit word. Every address in tile memory has six digits, so only the other
+ * numbers make the next place wait for a load.
+ */
+#include "common/snapshot/compact_json.h"
+
+#include "common/base/bytes.h"
+
+#define INLINE __attribute__((always_inline)) static inline
+
+_Static_assert(MEMORY_START >= 100000 && MEMORY_END <= 1000000, "addresses have six digits");
+enum { ADDRESS_DIGITS = 6 };
+
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+#define LITERAL(at, text) literal(at, text, sizeof(text) - 1)
+
+INLINE const char *literal(const char *at, const char *text, size_t size)
+{
+    return at && __builtin_expect(memcmp(at, text, size) == 0, 1) ? at + size : NULL;
+}
+
+/* A digit becomes its value. */
+INLINE uint64_t load_digits(const char *at)
+{
+    return load_u64(at) ^ EACH_BYTE('0');
+}
+
+/* The top bit of the first byte that is not a digit, and perhaps of some after it. */
+INLINE uint64_t non_digits(uint64_t digits)
+{
+    return ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);
+}
+
+/* Of eight digits, with the first in the lowest byte. */
+INLINE uint32_t digits_value(uint64_t digits)
+{
+    uint64_t twos = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+    uint64_t fours = (twos * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+    return (uint32_t)((fours * (UINT64_C(10000) << 32 | 1)) >> 32);
+}
+
+/* Up to four digits. The literal that follows refuses a fifth, and a fraction. */
+INLINE const char *short_number(const char *at, uint32_t *value)
+{
+    if (!at)
+        return NULL;
+    uint64_t digits = load_digits(at);
+    unsigned count = (unsigned)__builtin_ctzll(non_digits(digits) | UINT64_C(0x80) << 32) / 8;
+    bool leading_zero = (uint8_t)digits == 0 && count > 1;
+    if (__builtin_expect(count == 0 || leading_zero, 0))
+        return NULL;
+    uint32_t four = (uint32_t)digits << (32 - 8 * count);
+    uint32_t twos = (four * (10 << 8 | 1)) >> 8 & 0x00ff00ff;
+    *value = (twos * (100 << 16 | 1)) >> 16;
+    return at + count;
+}
+
+/* One with a leading zero is below tile memory, and so is refused by the checks. */
+INLINE const char *address(const char *at, uint32_t *value)
+{
+    if (!at)
+        return NULL;
+    uint64_t digits = load_digits(at) << (64 - 8 * ADDRESS_DIGITS);
+    *value = digits_value(digits);
+    return __builtin_expect(!non_digits(digits), 1) ? at + ADDRESS_DIGITS : NULL;
+}
+
+/* Without the bracket that closes it. */
+INLINE const char *destination(const char *at, bool pairs, struct destination *to)
+{
+    at = short_number(at, &to->tile);
+    return address(pairs ? LITERAL(at, ",") : LITERAL(at, ",\"address\":"), &to->address);
+}
+
+INLINE const char *open_transfer(const char *at, uint32_t *source, uint32_t *first_address)
+{
+    at = LITERAL(at, ",");
+    if (at && *at == '\n')
+        at++;
+    at = short_number(LITERAL(at, "{\"source\":"), source);
+    return address(LITERAL(at, ",\"source_addresses\":["), first_address);
+}
+
+INLINE const char *open_destinations(const char *at, bool pairs)
+{
+    return pairs ? LITERAL(at, "],\"destinations\":[[")
+                 : LITERAL(at, "],\"destinations\":[{\"tile\":");
+}
+
+INLINE const char *close_transfer(const char *at, bool pairs, uint32_t *words)
+{
+    at = pairs ? LITERAL(at, "]],\"words\":") : LITERAL(at, "}],\"words\":");
+    return LITERAL(short_number(at, words), ",\"width\":\"Word32\"}");
+}
+
+/* The commonest kind, from one address to one other tile, goes straight into the builder. */
+INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_terms *terms,
+                                struct phase_builder *builder)
+{
+    uint64_t most = terms->transfers < terms->destinations ? terms->transfers : terms->destinations;
+    struct unicast_cursor cursor = phase_builder_open_unicasts(builder, most);
+    while (cursor.count < cursor.room) {
+        struct unicast unicast;
+        const char *at = open_transfer(text, &unicast.source, &unicast.source_address);
+        at = destination(open_destinations(at, pairs), pairs, &unicast.to);
+        at = close_transfer(at, pairs, &unicast.words);
+        if (!at || !unicast_add(&cursor, unicast))
+            break;
+        text = at;
+    }
+    phase_builder_close_unicasts(builder, cursor);
+    terms->transfers -= cursor.count;
+    terms->destinations -= cursor.count;
+    return text;
+}
+
+INLINE const char *any_transfer(const char *at, bool pairs, size_t iterations,
+                                struct scanned_transfer *room)
+{
+    size_t sources = 1, destinations = 1;
+    at = open_transfer(at, &room->spec.source, &room->source_addresses[0]);
+    while (at && *at == ',' && sources < iterations)
+        at = address(at + 1, &room->source_addresses[sources++]);
+    at = destination(open_destinations(at, pairs), pairs, &room->destinations[0]);
+    while (destinations < MAX_TILES) {
+        const char *next = pairs ? LITERAL(at, "],[") : LITERAL(at, "},{\"tile\":");
+        if (!next)
+            break;
+        at = destination(next, pairs, &room->destinations[destinations++]);
+    }
+    room->spec.source_count = sources;
+    room->spec.destination_count = destinations;
+    return close_transfer(at, pairs, &room->spec.words);
+}
+
+INLINE const char *add_transfers(const char *text, bool pairs, struct compact_terms *terms,
+                                 struct phase_builder *builder, struct scanned_transfer *room)
+{
+    struct transfer_spec *spec = &room->spec;
+    struct error ignored;
+    spec->paired = false;
+    for (;;) {
+        if (spec->source_count == 1 && spec->destination_count == 1)
+            text = add_unicasts(text, pairs, terms, builder);
+        const char *at = any_transfer(text, pairs, terms->iterations, room);
+        if (!at || !terms->transfers || spec->destination_count > terms->destinations ||
+            !phase_builder_add(builder, spec, &ignored))
+            return text;
+        terms->transfers--;
+        terms->destinations -= spec->destination_count;
+        text = at;
+    }
+}
+
+const char *compact_add_transfers(const char *text, struct compact_terms *terms,
+                                  struct phase_builder *builder, struct scanned_transfer *room)
+{
+    return terms->pairs ? add_transfers(text, true, terms, builder, room)
+                        : add_transfers(text, false, terms, builder, room);
+}
