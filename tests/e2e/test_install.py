@@ -115,6 +115,7 @@ class Libraries(harness.TestCase):
         errors = self.make(f"BUILD={self.folder}/build", status=2).stderr
         self.assertIn("needs jansson 2.13 or later, and this system has 2.9.", errors)
         self.assertEqual(list(self.folder.rglob("*.o")), [])
+        self.make("have-packages", "PACKAGES=libzstd")
 
 
 class Completion(harness.TestCase):
