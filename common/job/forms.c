@@ -137,20 +137,35 @@ bool forms_estimate(const struct forms *forms, const struct runner *runner, stru
     return cost->horizon != UINT32_MAX;
 }
 
+/* The scheduler knows a plan by the name that it gave it, which had no mark. */
+static bool check_copied(const struct forms *forms, struct plan *plan, const struct runner *runner,
+                         struct error *error)
+{
+    struct plan_figures marked = *plan_figures(plan), figures = marked;
+    *strstr(figures.strategy, scratch_mark) = '\0';
+    plan_set_figures(plan, &figures);
+    if (!plan_check(plan, forms->copied_shape, forms->options, runner, error))
+        return false;
+    figures = *plan_figures(plan);
+    memcpy(figures.strategy, marked.strategy, sizeof figures.strategy);
+    plan_set_figures(plan, &figures);
+    return true;
+}
+
 bool forms_check(const struct forms *forms, struct plan *plan, const struct runner *runner,
                  struct error *error)
 {
-    const struct shape *own = uses_scratch(plan) ? forms->copied_shape : forms->shape;
-    const struct shape *other = uses_scratch(plan) ? forms->shape : forms->copied_shape;
-    if (!plan_check(plan, own, forms->options, runner, error))
-        return false;
-    if (!other)
-        return true;
-    struct plan_cost cost;
-    if (!estimate(other, forms->options, runner, &cost, error))
+    bool copied = uses_scratch(plan);
+    bool fits = copied ? check_copied(forms, plan, runner, error)
+                       : plan_check(plan, forms->shape, forms->options, runner, error);
+    if (!fits || !forms->copied)
+        return fits;
+    struct plan_cost other;
+    if (!estimate(copied ? forms->shape : forms->copied_shape, forms->options, runner, &other,
+                  error))
         return false;
     struct plan_figures figures = *plan_figures(plan);
-    figures.lower_bound = min_u32(figures.lower_bound, cost.lower_bound);
+    figures.lower_bound = min_u32(figures.lower_bound, other.lower_bound);
     plan_set_figures(plan, &figures);
     return true;
 }

@@ -174,6 +174,16 @@ class Flags:
                 self.assertIn(each["address"] - named["destinations"][0]["address"],
                               range(0, 4 * named["words"], 4))
 
+    def test_a_reused_plan_with_scratch_has_the_figures_of_a_search(self):
+        lone = model([transfer(source, [0x50000], 1024, [[0, 0x80000 + source * 4096]])
+                      for source in (4, 6, 8, 10)])
+        options = ["--select-widths", "--scratch", "0xc8000:131072"]
+        [cold] = phase_lines(self.submit(lone, *options))
+        [reused] = phase_lines(self.submit(lone, *options, "--replay-cache"))
+        self.assertEqual((cold["strategy"].endswith("+scratch"), reused["reuse"]), (True, "plan"))
+        for key in [key for key in cold if key.endswith(("Cycles", "Words", "strategy"))]:
+            self.assertEqual(reused[key], cold[key], key)
+
     def test_scratch_that_a_transfer_touches_is_refused_with_the_transfer_named(self):
         self.submit(PAIRABLE, "--select-widths", "--scratch", "0xc8000:131072")
         self.assertRegex(self.submit(PAIRABLE, "--scratch", "0x86000:16", status=1),
