@@ -5,7 +5,9 @@
 #include "common/base/util.h"
 
 #define ONE_NODE "point remote at a single Redis or Valkey server"
-#define PASSWORD "check the user in remote, and the password there or in remote-password-file"
+#define PASSWORD                                                                                 \
+    "check the user in remote, and the password there or in remote-password-file, where spaces " \
+    "count"
 #define SEE_LOG "see the server's log"
 
 /* REMOTE_REFUSED stands for REMOTE_FAILED when the verb only reads. */

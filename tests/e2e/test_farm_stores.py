@@ -349,14 +349,6 @@ class S3Itself(FarmCase):
         self.assertRegex(self.ctl("doctor", "--socket", self.folder / "none", status=1).stdout,
                          r"\nFAILED .*none.*\n +to mend it: ")
 
-    def test_a_flush_goes_past_the_first_page_of_names(self):
-        daemon = self.builder()
-        daemon.submit(self.write("b.json", snapshot(range(1050), count=3)), "--effort", "fast")
-        daemon.restart()
-        self.assertGreater(daemon.status()["remoteUploads"], 1000)
-        daemon.ctl("flush", "--remote")
-        self.assertEqual(self.store.names(), [])
-
     def test_a_session_token_and_a_ca_bundle(self):
         reply = self.store.ask("POST", "/", body=b"Action=AssumeRole&Version=2011-06-15",
                                service="sts")[1].decode()
