@@ -1,4 +1,4 @@
-# The Rust crate and the Python package: their tests, linters and benchmark. `make` builds neither.
+# The Rust crate and the Python package: their tests and linters. `make` builds neither.
 CARGO ?= cargo
 
 # NumPy may be installed for the system's Python alone.
@@ -19,7 +19,7 @@ CARGO_HERE = cd client/rust && MAKEFLAGS= XSCHED_BUILD=$(abspath $(BUILD)) \
 RUST_SANITIZERS = $(if $(findstring address,$(SANITIZE)),-lasan) \
                   $(if $(findstring undefined,$(SANITIZE)),-lubsan)
 
-.PHONY: test-rust test-python lint-rust
+.PHONY: test-rust test-python python-package lint-rust
 
 test-e2e: test-python $(if $(findstring thread,$(SANITIZE)),,test-rust)
 
@@ -27,13 +27,13 @@ test-rust: library
 	export RUSTFLAGS='$(RUST_SANITIZERS)' RUSTDOCFLAGS='$(RUST_SANITIZERS:%=-Clink-arg=%)' && \
 	    $(CARGO_HERE) test --offline --quiet
 
-$(BUILD)/python/xsched/libxsched.so: $(BUILD)/libxsched.so $(wildcard client/python/*.* client/python/xsched/*.*)
+python-package: library
 	$(RM) -r $(BUILD)/python
 	XSCHED_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 PIP_ROOT_USER_ACTION=ignore \
 	    $(NUMPY_PYTHON) -m pip install --quiet \
 	    --no-index --no-compile --target $(BUILD)/python client/python/
 
-test-python: all $(BUILD)/python/xsched/libxsched.so
+test-python: all python-package
 	XSCHED_BUILD=$(abspath $(BUILD)) XSCHED_SANITIZE=$(SANITIZE) \
 	    PYTHONPATH=$(abspath $(BUILD))/python $(SANITIZER_PRELOAD) \
 	    $(NUMPY_PYTHON) -B -m unittest discover -s tests/e2e -p python_package.py

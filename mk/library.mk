@@ -52,5 +52,12 @@ BENCHMARKS += bench-library
 $(BUILD)/tests/bench/round_trip: %: %.o $(BUILD)/libxsched.a $(BUILD)/libsupport.a
 	$(LINK)
 
-bench-library: $(BUILD)/tests/bench/round_trip $(BUILD)/xschedd
-	@$<
+$(BUILD)/tests/bench/candidates: %: %.o $(BUILD)/libxsched.a $(CORE)
+	$(LINK)
+
+# The candidate is phase 1 of the generated mlp, which has 32,000 unicasts.
+bench-library: all $(addprefix $(BUILD)/tests/bench/,round_trip candidates) python-package
+	@$(BUILD)/tests/bench/round_trip && echo
+	@$(BUILD)/xschedctl generate mlp -o $(BUILD)/candidates.json
+	@$(BUILD)/tests/bench/candidates $(BUILD)/candidates.json 1
+	@PYTHONPATH=$(BUILD)/python $(NUMPY_PYTHON) -B tests/bench/candidates.py $(BUILD)/candidates.json 1

@@ -59,6 +59,7 @@ static void measure(xsched_session *session, struct size size)
 int main(void)
 {
     static const struct size sizes[] = {{16, 16}, {1472, 64}, {1472, 1472}};
+    setenv("XSCHED_TIMEOUT", "120", 1);
     struct private_daemon daemon = {0};
     private_daemon_start(&daemon);
     xsched_session *session = xsched_session_create(XSCHED_DAEMON, daemon.socket, 0);

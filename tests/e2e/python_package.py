@@ -1,6 +1,8 @@
 """The Python package, as pip installs it. `make test-python` runs this with it on the path."""
+import contextlib
 import doctest
 import gc
+import io
 import json
 import multiprocessing
 import os
@@ -14,6 +16,7 @@ import numpy
 import harness
 import xsched
 from harness import BUILD, DEADLINE, fingerprints
+from test_library import code_blocks
 from xsched import Columns, Transfer
 
 os.environ.pop("LD_PRELOAD", None)  # a sanitizer's runtime, which is for this process alone
@@ -51,6 +54,16 @@ class Results(Case):
     def test_the_examples_in_the_docstrings_hold(self):
         failed, tried = doctest.testmod(xsched)
         self.assertEqual((failed, tried > 0), (0, True))
+
+    def test_the_examples_in_the_manual_run(self):
+        blocks = code_blocks("docs/python.md", "python")
+        self.assertGreater(len(blocks), 3)
+        self.write("mlp.json", harness.snapshot())
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            exec("".join(blocks), {})
+        self.assertIn(fingerprints(self.local("mlp.json", "--select-widths"))[0], output.getvalue())
 
     def test_each_form_of_a_program_gives_the_rows_of_submit(self):
         snapshot = harness.snapshot()

@@ -1,7 +1,9 @@
-"""libxsched as it is built and linked, and the C frontend of docs/examples."""
+"""libxsched as it is built, installed and linked, and the examples of the manual."""
 import os
 import re
 import shlex
+import shutil
+import unittest
 
 import harness
 from harness import BUILD, ROOT, column
@@ -17,6 +19,10 @@ SNAPSHOT = {"schema_version": 4, "tile_count": 8, "phases": [
     {"phase": 1, "transfers": [
         {"source": 0, "source_addresses": [0x80000], "words": 64,
          "destinations": [[tile, 0x90000] for tile in range(1, 8)]}]}]}
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
 
 
 class Library(harness.TestCase):
@@ -70,3 +76,44 @@ class Library(harness.TestCase):
                      *["-l:libxsched.a" if flag == "-lxsched" else flag for flag in flags])
         output = self.run_program(self.folder / "frontend").stdout
         self.assertEqual(column(output, "phase"), ["0", "1"])
+
+    @unittest.skipIf(os.environ.get("XSCHED_SANITIZE"), "the commands add no sanitizer's runtime")
+    def test_the_commands_of_the_manual_work_under_a_private_prefix(self):
+        # Its own build folder, since installing rewrites xsched.pc, which other tests read.
+        build = self.folder / "build"
+        build.mkdir()
+        for path in [*BUILD.glob("libxsched.*"), harness.XSCHEDD, harness.XSCHEDCTL]:
+            (build / path.name).symlink_to(path)
+        (self.folder / "docs").symlink_to(ROOT / "docs")
+        make = f'make() {{ command make -C "{ROOT}" BUILD="{build}" -o all {build}/xsched.pc "$@"; }}'
+        commands = code_blocks("docs/library.md", "sh")[0]
+        self.env.pop("MAKEFLAGS", None)
+        output = self.run_program("sh", "-ec", f"{make}\n{commands}").stdout
+        self.assertEqual(column(output, "phase"), ["0", "1"])
+
+
+class Crate(harness.TestCase):
+    def test_the_glue_in_the_manual_is_the_example_that_cargo_builds(self):
+        glue, = code_blocks("docs/ipu-stack.md", "rust")
+        self.assertIn(glue, (ROOT / "client/rust/examples/glue.rs").read_text())
+
+    @unittest.skipIf(os.environ.get("XSCHED_SANITIZE"), "it builds a library of its own")
+    def test_a_git_dependency_builds_its_own_library_and_gets_the_rows_of_submit(self):
+        repository = self.folder / "xsched"
+        for name in ["mk", "scripts", "common", "proto", "client"]:
+            shutil.copytree(ROOT / name, repository / name, ignore=shutil.ignore_patterns("target"))
+        shutil.copy(ROOT / "Makefile", repository)
+        for arguments in [["init"], ["add", "."], ["commit", "-m", "all"]]:
+            self.run_program("git", "-c", "user.name=test", "-c", "user.email=test@localhost",
+                             *arguments, cwd=repository)
+        self.write("a user/Cargo.toml", f"""
+            package = {{ name = "user", version = "0.0.0", edition = "2021" }}
+            dependencies.xsched.git = "{repository.as_uri()}"
+        """)
+        self.write("a user/src/main.rs", (ROOT / "client/rust/examples/submit.rs").read_text())
+        path = self.write("snapshot.json", SNAPSHOT)
+        self.env.pop("MAKEFLAGS", None)
+        self.env.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
+        self.env.update(CFLAGS="-O0", CARGO_HOME=str(self.folder / "cargo"))
+        output = self.run_program("cargo", "run", path, cwd=self.folder / "a user").stdout
+        self.assertEqual(harness.fingerprints(output), harness.fingerprints(self.local(path)))

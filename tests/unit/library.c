@@ -1,8 +1,11 @@
 /* libxsched as a frontend uses it, in process and against a real daemon. */
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "client/xsched.h"
@@ -277,12 +280,326 @@ START_TEST(rows_come_in_the_order_begun_with_activities_on_request)
     xsched_session_free(session);
 }
 
+static xsched_session *one_worker(void)
+{
+    return xsched_session_create(XSCHED_IN_PROCESS, NULL, 1);
+}
+
+/* Frees the job. */
+static uint64_t fingerprint_of(xsched_job *job, size_t index)
+{
+    xsched_status status = xsched_job_run(job);
+    ck_assert_msg(status == XSCHED_OK, "%s", xsched_job_error(job));
+    uint64_t fingerprint = xsched_job_rows(job, index)->fingerprint;
+    xsched_job_free(job);
+    return fingerprint;
+}
+
+struct path {
+    char text[32];
+};
+
+static struct path path_of(int fd)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+START_TEST(a_job_can_be_written_at_any_time_and_loads_as_it_was)
+{
+    xsched_session *session = one_worker();
+    struct path path = path_of(memfd_create("snapshot", 0));
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        struct phase *phase = random_phase(seed);
+        xsched_job *job = job_of(session, phase);
+        if (seed % 3 == 1)
+            ck_assert_int_eq(xsched_job_run(job), XSCHED_OK);
+        if (seed % 3 == 2)
+            ck_assert_int_eq(xsched_job_add_transfers(job, &(xsched_transfer){0}, 1),
+                             XSCHED_INVALID);
+        ck_assert_int_eq(xsched_job_write_file(job, path.text), XSCHED_OK);
+        xsched_job_free(job);
+
+        job = xsched_job_create(session, 1);
+        xsched_job_load_file(job, path.text);
+        ck_assert_uint_eq(xsched_job_tile_count(job), phase->tile_count);
+        ck_assert_uint_eq(fingerprint_of(job, 0), run_seed(session, seed, NULL));
+        phase_release(phase);
+    }
+    xsched_session_free(session);
+}
+
+static void *hang_up_after_a_byte(void *fd)
+{
+    char byte;
+    if (read(*(int *)fd, &byte, 1) == 1)
+        close(*(int *)fd);
+    return NULL;
+}
+
+/* SIGPIPE keeps its default action here. */
+START_TEST(a_write_that_fails_says_why_and_spares_the_job)
+{
+    xsched_session *session = one_worker();
+    xsched_job *job = job_with(session, eight_words);
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    struct path path = path_of(ends[1]);
+    for (int i = 0; i < 10000; i++) /* more than a pipe holds */
+        xsched_job_add_transfers(job, &eight_words, 1);
+    pthread_t reader;
+    pthread_create(&reader, NULL, hang_up_after_a_byte, &ends[0]);
+    xsched_status status = xsched_job_write_file(job, path.text);
+    ck_assert(status == XSCHED_SYSTEM && errno == EPIPE);
+    pthread_join(reader, NULL);
+    ck_assert(xsched_job_write_file(job, "/dev/full") == XSCHED_SYSTEM && errno == ENOSPC);
+    ck_assert_int_eq(xsched_job_begin_phase(job, 6), XSCHED_OK);
+    xsched_job_free(job);
+    xsched_session_free(session);
+}
+
+static void load_text(xsched_job *job, const char *text)
+{
+    xsched_job_load_memory(job, text, strlen(text));
+}
+
+START_TEST(a_snapshot_joins_the_phases_before_it_or_names_its_fault)
+{
+    static const char empty_phase[] = "{\"schema_version\":3,\"tile_count\":4,"
+                                      "\"phases\":[{\"phase\":6,\"transfers\":[]}]}";
+    xsched_session *session = one_worker();
+    xsched_job *job = job_with(session, eight_words);
+    load_text(job, empty_phase);
+    ck_assert_uint_eq(xsched_job_phase_count(job), 2);
+    ck_assert_uint_eq(fingerprint_of(job, 0), fingerprint_of(job_with(session, eight_words), 0));
+
+    job = xsched_job_create(session, 4);
+    load_text(job, empty_phase);
+    xsched_job_add_transfers(job, &eight_words, 1);
+    expect_failure(job, XSCHED_INVALID, "no phase has been begun");
+    job = job_with(session, eight_words);
+    load_text(job, "{\"schema_version\":3,\"tile_count\":6,\"phases\":[]}");
+    expect_failure(job, XSCHED_INVALID, "the snapshot has 6 tiles, but the job's phases have 4");
+    job = xsched_job_create(session, 4);
+    xsched_job_load_memory(job, NULL, 0);
+    expect_failure(job, XSCHED_INVALID, "empty");
+    job = xsched_job_create(session, 4);
+    xsched_job_cancel(job);
+    load_text(job, empty_phase);
+    ck_assert_uint_eq(xsched_job_phase_count(job), 0);
+    expect_failure(job, XSCHED_CANCELLED, "cancel");
+    xsched_session_free(session);
+}
+
+static xsched_job *job_of_columns(xsched_session *session, xsched_columns columns)
+{
+    xsched_job *job = xsched_job_create(session, 4);
+    xsched_job_begin_phase(job, 5);
+    xsched_job_add_columns(job, &columns);
+    return job;
+}
+
+START_TEST(columns_are_transfers_and_are_never_read_past_their_lengths)
+{
+    xsched_session *session = one_worker();
+    const xsched_columns good = {.count = 2,
+                                 .sources = (uint32_t[]){0, 0},
+                                 .words = (uint32_t[]){8, 8},
+                                 .source_address_count = 2,
+                                 .source_addresses = (uint32_t[]){from, from},
+                                 .destination_count = 2,
+                                 .destination_tiles = (uint32_t[]){to.tile, to.tile},
+                                 .destination_addresses = (uint32_t[]){to.address, to.address}};
+    ck_assert_uint_eq(fingerprint_of(job_of_columns(session, good), 0),
+                      fingerprint_of(job_with(session, eight_words), 0));
+    xsched_columns bad = good;
+    bad.destination_count = 1;
+    expect_failure(job_of_columns(session, bad), XSCHED_INVALID, "hold 1 destinations, but");
+    bad = good;
+    bad.source_address_starts = (uint32_t[]){0, 3, 2};
+    expect_failure(job_of_columns(session, bad), XSCHED_INVALID, "phase 5: transfer 0: its source");
+    bad = good;
+    bad.words = NULL;
+    expect_failure(job_of_columns(session, bad), XSCHED_INVALID, "a column is NULL");
+    xsched_session_free(session);
+}
+
+START_TEST(a_cost_has_no_rows_and_knows_only_its_own_figures)
+{
+    xsched_session *session = one_worker();
+    xsched_job *job = job_with(session, eight_words);
+    xsched_job_set(job, XSCHED_OPTION_COST_ONLY, 1);
+    ck_assert(!xsched_job_cost(job, 0) && !xsched_job_figure_name(job, 0, 0));
+    ck_assert_int_eq(xsched_job_run(job), XSCHED_OK);
+    const xsched_cost *cost = xsched_job_cost(job, 0);
+    ck_assert(cost->phase == 5 && cost->row_words > 4 && cost->event_cycles >= 16);
+    ck_assert(!xsched_job_rows(job, 0) && !xsched_job_cost(job, 1));
+    ck_assert_int_eq(xsched_job_table_bytes(job, (xsched_table_bytes[4]){0}), XSCHED_INVALID);
+    ck_assert(xsched_job_figure(job, 0, "horizonCycles").number == cost->event_cycles);
+    ck_assert_uint_eq(xsched_job_figure(job, 0, "rowFingerprint").kind, XSCHED_FIGURE_NONE);
+    ck_assert_uint_eq(xsched_job_figure(job, 0, "nothing").kind, XSCHED_FIGURE_NONE);
+    ck_assert_uint_eq(xsched_job_figure(job, 1, "horizonCycles").kind, XSCHED_FIGURE_NONE);
+    xsched_job_free(job);
+    xsched_session_free(session);
+}
+
+static void count_progress(void *last, size_t phases_done, size_t phase_count)
+{
+    ck_assert(phases_done > *(size_t *)last && phase_count == 50);
+    *(size_t *)last = phases_done;
+}
+
+START_TEST(progress_only_rises_and_ends_at_the_last_phase)
+{
+    xsched_session *session = one_worker();
+    xsched_job *job = xsched_job_create(session, 4);
+    size_t last = 0;
+    xsched_job_on_progress(job, count_progress, &last);
+    for (uint32_t id = 0; id < 50; id++) {
+        xsched_job_begin_phase(job, id);
+        xsched_job_add_transfers(job,
+                                 &(xsched_transfer){0, id + 1, XSCHED_WORD32, 1, &from, 1, &to}, 1);
+    }
+    ck_assert_int_eq(xsched_job_run(job), XSCHED_OK);
+    ck_assert_uint_eq(last, 50);
+    xsched_job_free(job);
+    xsched_session_free(session);
+}
+
+START_TEST(a_transfer_as_long_as_memory_allows_is_split_for_the_caller)
+{
+    xsched_session *session = one_worker();
+    struct phase_builder builder = {.tile_count = 4};
+    add_unicast(&builder, 0, from, 2, 0x60000, 100000);
+    struct phase *phase = finished_phase(&builder);
+    xsched_job *job = job_of(session, phase);
+    xsched_job_set(job, XSCHED_OPTION_ACTIVITIES, 1);
+    ck_assert_int_eq(xsched_job_run(job), XSCHED_OK);
+    const xsched_rows *rows = xsched_job_rows(job, 0);
+    ck_assert(rows_are_right(rows, phase));
+    uint32_t words = 0;
+    for (uint32_t i = rows->activity_starts[2]; i < rows->activity_starts[3]; i++) {
+        ck_assert_uint_eq(rows->activities[i].transfer, 0);
+        words += rows->activities[i].words;
+    }
+    ck_assert_uint_eq(words, 100000);
+    phase_release(phase);
+    xsched_job_free(job);
+    xsched_session_free(session);
+}
+
+/* A long message to tile 2, which can be paired only if its partner has somewhere to put a copy. */
+static xsched_job *job_with_scratch_on(xsched_session *session, uint32_t tile)
+{
+    xsched_range ranges[8] = {0};
+    ranges[tile] = (xsched_range){0xc8000, 16384};
+    xsched_job *job = xsched_job_create(session, 8);
+    xsched_job_set(job, XSCHED_OPTION_SELECT_WIDTHS, 1);
+    xsched_job_set(job, XSCHED_OPTION_ACTIVITIES, 1);
+    xsched_job_set_scratch(job, ranges, 8);
+    xsched_job_begin_phase(job, 0);
+    xsched_job_add_transfers(
+        job,
+        &(xsched_transfer){0, 2000, XSCHED_WORD32, 1, &from, 1, &(xsched_destination){2, 0x80000}},
+        1);
+    return job;
+}
+
+/* Frees the job. */
+static uint32_t cycles_of(xsched_job *job)
+{
+    xsched_status status = xsched_job_run(job);
+    ck_assert_msg(status == XSCHED_OK, "%s", xsched_job_error(job));
+    uint32_t cycles = xsched_job_cost(job, 0)->event_cycles;
+    xsched_job_free(job);
+    return cycles;
+}
+
+START_TEST(scratch_serves_only_the_tile_that_has_it)
+{
+    xsched_session *session = one_worker();
+    ck_assert_uint_lt(cycles_of(job_with_scratch_on(session, 3)), 1500);
+    ck_assert_uint_gt(cycles_of(job_with_scratch_on(session, 6)), 2000);
+    xsched_job *job = job_with_scratch_on(session, 3);
+    xsched_job_set_scratch(job, NULL, 0);
+    ck_assert_uint_gt(cycles_of(job), 2000);
+    xsched_session_free(session);
+}
+
+START_TEST(scratch_moves_with_its_tile_in_a_remap)
+{
+    xsched_session *session = one_worker();
+    xsched_job *job = job_with_scratch_on(session, 6);
+    static const xsched_destination apart[] = {{5, 0x90000}, {6, 0x90000}};
+    xsched_job_begin_phase(job, 1);
+    xsched_job_add_transfers(job, &(xsched_transfer){0, 4000, XSCHED_WORD32, 1, &from, 2, apart},
+                             1);
+    xsched_tile_map map;
+    ck_assert_int_eq(xsched_remap(job, &(uint32_t){5}, 1, &map), XSCHED_OK);
+    ck_assert(map.tiles[5] == 5 && map.tiles[6] == 4 && map.cycles_after < map.cycles_before);
+
+    xsched_job_begin_phase(job, 2);
+    xsched_job_add_transfers(
+        job,
+        &(xsched_transfer){5, 8, XSCHED_WORD32, 1, &from, 1, &(xsched_destination){4, 0xc8000}}, 1);
+    expect_failure(job, XSCHED_INVALID, "phase 2: transfer 0");
+
+    job = job_with(session, eight_words);
+    xsched_remap(job, &(uint32_t){4}, 1, &map);
+    expect_failure(job, XSCHED_INVALID, "tile 4 is pinned, but there are only 4 tiles");
+    xsched_session_free(session);
+}
+
+/* The most that a tile needs of the generated mlp under a budget. */
+static uint64_t fullest_tile(xsched_session *session, uint32_t budget)
+{
+    enum { TILES = 64 };
+    struct phase_list list = generated_phases(
+        (struct workload_options){.name = "mlp", .tile_count = TILES, .iterations = 3});
+    xsched_job *job = xsched_job_create(session, TILES);
+    xsched_job_set(job, XSCHED_OPTION_MAX_TABLE_BYTES, budget);
+    for (size_t i = 0; i < list.count; i++)
+        add_phase(job, list.items[i].id, list.items[i].phase);
+    xsched_status status = xsched_job_run(job);
+    ck_assert_msg(status == XSCHED_OK, "%s", xsched_job_error(job));
+    for (size_t i = 0; i < list.count; i++)
+        ck_assert(rows_are_right(xsched_job_rows(job, i), list.items[i].phase));
+    xsched_table_bytes tiles[TILES];
+    ck_assert_int_eq(xsched_job_table_bytes(job, tiles), XSCHED_OK);
+    uint64_t most = 0;
+    for (const xsched_table_bytes *tile = tiles; tile < tiles + TILES; tile++)
+        if (tile->rows + tile->patches > most)
+            most = tile->rows + tile->patches;
+    phase_list_clear(&list);
+    xsched_job_free(job);
+    return most;
+}
+
+START_TEST(a_table_budget_holds_on_every_tile)
+{
+    xsched_session *session = one_worker();
+    uint32_t budget = (uint32_t)fullest_tile(session, 0) - 8;
+    ck_assert_uint_le(fullest_tile(session, budget), budget);
+    xsched_session_free(session);
+}
+
 int main(void)
 {
+    setenv("XSCHED_TIMEOUT", "600", 1); /* a slow daemon is not a lost one */
     return RUN_TESTS("library", threads_sharing_sessions_get_the_same_right_rows_in_either_place,
                      a_session_outlives_its_daemon,
                      a_cancel_ends_the_wait_for_a_stopped_daemon_and_spares_the_next_job,
                      a_cancel_ends_a_job_in_process,
                      a_job_keeps_its_first_failure_and_names_the_place,
-                     rows_come_in_the_order_begun_with_activities_on_request);
+                     rows_come_in_the_order_begun_with_activities_on_request,
+                     a_job_can_be_written_at_any_time_and_loads_as_it_was,
+                     a_write_that_fails_says_why_and_spares_the_job,
+                     a_snapshot_joins_the_phases_before_it_or_names_its_fault,
+                     columns_are_transfers_and_are_never_read_past_their_lengths,
+                     a_cost_has_no_rows_and_knows_only_its_own_figures,
+                     progress_only_rises_and_ends_at_the_last_phase,
+                     a_transfer_as_long_as_memory_allows_is_split_for_the_caller,
+                     scratch_serves_only_the_tile_that_has_it,
+                     scratch_moves_with_its_tile_in_a_remap, a_table_budget_holds_on_every_tile);
 }
