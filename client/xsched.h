@@ -209,9 +209,9 @@ xsched_status xsched_job_load_file(xsched_job *job, const char *path);
 xsched_status xsched_job_load_memory(xsched_job *job, const void *bytes, size_t size);
 
 /*
- * Writes the transfers that the job has accepted as a snapshot, for `xschedctl submit` or for a bug
- * report. It may be called at any time, also after a failure, and leaves the job as it is: on
- * XSCHED_SYSTEM, the cause is in errno.
+ * Writes the transfers that the job has accepted as a snapshot, with a note of its options, for
+ * `xschedctl submit` or for a bug report. It may be called at any time, also after a failure, and
+ * leaves the job as it is: on XSCHED_SYSTEM, the cause is in errno.
  */
 xsched_status xsched_job_write_file(const xsched_job *job, const char *path);
 

@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "common/snapshot/reader.h"
 #include "common/snapshot/writer.h"
+#include "proto/job_messages.h"
 
 static bool adopt_tile_count(xsched_job *job, uint32_t tile_count, struct error *error)
 {
@@ -68,8 +70,35 @@ xsched_status xsched_job_load_memory(xsched_job *job, const void *bytes, size_t 
     return conclude(job, end_phase(job) && load_memory(job, bytes, size, &job->error));
 }
 
+static json_t *scratch_to_json(const xsched_job *job)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < job->scratch_count; i++) {
+        const struct scratch_range *range = &job->scratch[i];
+        json_t *pair = json_pack("[II]", (json_int_t)range->address, (json_int_t)range->bytes);
+        if (json_array_append_new(list, pair) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+/* What a bug report needs beside the transfers. From malloc, or NULL. */
+static char *describe_options(const xsched_job *job)
+{
+    json_t *object = options_to_json(&job->options);
+    if (job->max_table_bytes)
+        object = object_with(object, "maxTableBytes", json_integer(job->max_table_bytes));
+    if (job->scratch_count)
+        object = object_with(object, "tileScratch", scratch_to_json(job));
+    char *text = json_dumps(object, JSON_COMPACT);
+    json_decref(object);
+    return text;
+}
+
 /* Returns 0 or an errno. */
-static int write_file(const xsched_job *job, const char *path)
+static int write_file(const xsched_job *job, const char *options, const char *path)
 {
     FILE *file = fopen(path, "we");
     if (!file)
@@ -79,28 +108,30 @@ static int write_file(const xsched_job *job, const char *path)
         const struct program_phase *own = &job->phases[i];
         snapshot_write_phase(&writer, own->id, own->phase ? own->phase : &job->builder.draft);
     }
-    snapshot_write_end(&writer);
+    snapshot_write_end_with(&writer, "job_options", options);
     int cause = ferror(file) ? errno : 0;
     return fclose(file) == 0 ? cause : errno;
 }
 
 xsched_status xsched_job_write_file(const xsched_job *job, const char *path)
 {
-    if (!job)
-        return XSCHED_NO_MEMORY;
     if (!path)
         return XSCHED_INVALID;
+    char *options = job ? describe_options(job) : NULL;
+    if (!options)
+        return XSCHED_NO_MEMORY;
 
     /* The path may be a pipe with no reader, and the library promises to raise no SIGPIPE. */
     sigset_t pipe_signal, before;
     sigemptyset(&pipe_signal);
     sigaddset(&pipe_signal, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-    int cause = write_file(job, path);
+    int cause = write_file(job, options, path);
     if (cause == EPIPE)
         sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
+    free(options);
     errno = cause;
     return cause ? XSCHED_SYSTEM : XSCHED_OK;
 }

@@ -57,3 +57,8 @@ void snapshot_write_end(struct snapshot_writer *writer)
 {
     fputs("]}\n", writer->file);
 }
+
+void snapshot_write_end_with(struct snapshot_writer *writer, const char *key, const char *json)
+{
+    fprintf(writer->file, "],\n\"%s\":%s}\n", key, json);
+}

@@ -17,4 +17,7 @@ struct snapshot_writer snapshot_write_begin(FILE *file, uint32_t version, uint32
 void snapshot_write_phase(struct snapshot_writer *writer, uint32_t id, const struct phase *phase);
 void snapshot_write_end(struct snapshot_writer *writer);
 
+/* The same, with one more key at the top level, which readers skip. Neither text is escaped. */
+void snapshot_write_end_with(struct snapshot_writer *writer, const char *key, const char *json);
+
 #endif

@@ -200,9 +200,12 @@ class Failures(Case):
                 xsched.schedule(program, **options)
 
     def test_a_failed_job_can_be_written_and_a_finished_one_keeps_its_rows(self):
-        job = xsched.Job([LOOP], max_row_words=1)
+        job = xsched.Job([LOOP], max_row_words=1, max_table_bytes=999, scratch=(0xc8000, 64))
         self.assertRaises(xsched.LimitError, job.schedule)
         job.write_snapshot(self.folder / "report.json")
+        options = json.loads((self.folder / "report.json").read_text())["job_options"]
+        self.assertEqual([options[key] for key in ["maxRowWords", "maxTableBytes", "tileScratch"]],
+                         [1, 999, [[0xc8000, 64]]])
         with self.assertRaisesRegex(xsched.SystemCallError, "No space left.*/dev/full"):
             job.write_snapshot("/dev/full")
 

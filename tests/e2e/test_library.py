@@ -49,10 +49,14 @@ class Library(harness.TestCase):
         self.assertIn("malloc", listing.split())
         self.assertEqual(set(listing.split()) & {"exit", "stdout", "printf", "puts", "perror",
                                                  "signal", "sigaction", "raise"}, set())
-        parts = [BUILD / "libcommon.a", BUILD / "libproto.a", *BUILD.glob("client/channel/*.o"),
-                 *BUILD.glob("client/library/*.o")]
-        listing = self.run_program("nm", "-uA", *parts).stdout
-        self.assertEqual(re.findall(r"(\w+\.o): +U stderr$", listing, re.M), ["debug.o"])
+
+    def test_only_the_debug_log_writes_to_stderr(self):
+        def writers(path):
+            listing = self.run_program("objdump", "-dr", "--no-show-raw-insn", path).stdout
+            functions = re.split(r"^\w+ <", listing, flags=re.M)
+            return {text.split(">")[0] for text in functions if "\tstderr" in text}
+        self.assertNotEqual(writers(BUILD / "common/base/debug.o"), set())
+        self.assertEqual(writers(BUILD / "libxsched.a"), writers(BUILD / "common/base/debug.o"))
 
     def test_the_frontend_gets_the_rows_of_submit_with_or_without_a_daemon(self):
         self.compile("-std=c99", "-o", "frontend", FRONTEND, f"-Wl,-rpath,{BUILD}",
@@ -85,7 +89,7 @@ class Library(harness.TestCase):
         for path in [*BUILD.glob("libxsched.*"), harness.XSCHEDD, harness.XSCHEDCTL]:
             (build / path.name).symlink_to(path)
         (self.folder / "docs").symlink_to(ROOT / "docs")
-        make = f'make() {{ command make -C "{ROOT}" BUILD="{build}" -o all {build}/xsched.pc "$@"; }}'
+        make = f'make() {{ command make -C "{ROOT}" BUILD={build} -o all {build}/xsched.pc "$@"; }}'
         commands = code_blocks("docs/library.md", "sh")[0]
         self.env.pop("MAKEFLAGS", None)
         output = self.run_program("sh", "-ec", f"{make}\n{commands}").stdout

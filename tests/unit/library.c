@@ -531,10 +531,13 @@ START_TEST(scratch_moves_with_its_tile_in_a_remap)
 {
     xsched_session *session = one_worker();
     xsched_job *job = job_with_scratch_on(session, 6);
-    static const xsched_destination apart[] = {{5, 0x90000}, {6, 0x90000}};
+    static const xsched_destination apart[] = {
+        {5, 0x90000}, {6, 0x90000}, {4, 0x90000}, {7, 0x90000}};
     xsched_job_begin_phase(job, 1);
     xsched_job_add_transfers(job, &(xsched_transfer){0, 4000, XSCHED_WORD32, 1, &from, 2, apart},
                              1);
+    xsched_job_add_transfers(job,
+                             &(xsched_transfer){2, 4000, XSCHED_WORD32, 1, &from, 2, apart + 2}, 1);
     xsched_tile_map map;
     ck_assert_int_eq(xsched_remap(job, &(uint32_t){5}, 1, &map), XSCHED_OK);
     ck_assert(map.tiles[5] == 5 && map.tiles[6] == 4 && map.cycles_after < map.cycles_before);
