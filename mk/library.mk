@@ -45,7 +45,7 @@ $(BUILD)/xsched.pc: client/library/xsched.pc.in FORCE
 library-libs:
 	@echo $(LIBRARY_LIBS)
 
-$(BUILD)/tests/unit/library: $(BUILD)/libxsched.a | $(BUILD)/xschedd
+$(filter $(BUILD)/tests/unit/library%,$(UNIT_TESTS)): $(BUILD)/libxsched.a | $(BUILD)/xschedd
 
 BENCHMARKS += bench-library
 
