@@ -9,11 +9,11 @@
 #include "daemon/base/log.h"
 #include "daemon/farm/farm.h"
 #include "daemon/process/detach.h"
-#include "daemon/process/shed.h"
 #include "daemon/requests/handlers.h"
 #include "daemon/server/server.h"
 #include "proto/cgroup.h"
 #include "proto/paths.h"
+#include "proto/restrictions.h"
 
 enum { OTHER_READERS = 128 }; /* of the store, beside the workers: libuv's threads */
 
@@ -128,8 +128,8 @@ static int run(struct server *server, const struct command_line *line)
         return fail(&error, EXIT_FAILURE);
     if (line->check_config)
         return puts("The settings are valid.") < 0;
-    if (line->on_demand && !shed_restrictions(&error))
-        return fail(&error, EXIT_FAILURE);
+    if (line->on_demand)
+        restrictions_shed();
     if (line->detach && !detach_begin(&detachment, &error))
         return fail(&error, EXIT_FAILURE);
     hold_signals();

@@ -61,16 +61,19 @@ static struct hash end_hash(XXH3_state_t *state)
 
 bool input_hash(const struct input *input, struct hash *hash, struct error *error)
 {
-    XXH3_state_t *state = begin_hash();
-    if (!state)
+    char *buffer = malloc(HASH_BUFFER_SIZE);
+    XXH3_state_t *state = buffer ? begin_hash() : NULL;
+    if (!state) {
+        free(buffer);
         return error_no_memory(error);
-    char buffer[HASH_BUFFER_SIZE];
+    }
     ssize_t size;
-    for (off_t at = input->start; (size = pread(input->fd, buffer, sizeof buffer, at)) > 0;
+    for (off_t at = input->start; (size = pread(input->fd, buffer, HASH_BUFFER_SIZE, at)) > 0;
          at += size)
         XXH3_128bits_update(state, buffer, (size_t)size);
     bool done = size == 0 || fail(error);
     *hash = end_hash(state);
+    free(buffer);
     return done;
 }
 

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <sysexits.h>
@@ -19,6 +18,7 @@
 #include "common/base/clock.h"
 #include "common/base/util.h"
 #include "proto/paths.h"
+#include "proto/restrictions.h"
 
 /* The rest is the first client's own: fakeroot's LD_PRELOAD, say, or a CI job's other secrets. */
 static const char *const passed_on[] = {
@@ -45,11 +45,10 @@ bool launch_allowed(const char *cache_dir, struct error *error)
     uid_t owner = sudo_user ? owner_of(cache_dir) : 0;
     if (paths_user() == 0 && owner != 0 && owner == strtoul(sudo_user, NULL, 10))
         return error_set(error, ERROR_SYSTEM, "under sudo, it would leave %s to root", cache_dir);
-    /* A whole build that is niced does get a daemon, which the next client without it replaces. */
-    int level = getpriority(PRIO_PROCESS, 0);
-    if (paths_user() != 0 && level > 0 && level > getpriority(PRIO_PROCESS, (id_t)getppid()))
-        return error_set(error, ERROR_SYSTEM, "it would keep this client's nice level, %d", level);
-    return true;
+    /* A build that is restricted as a whole does get a daemon, until a freer client replaces it. */
+    const char *restriction = paths_user() == 0 ? NULL : restriction_beyond(getppid());
+    return !restriction ||
+           error_set(error, ERROR_SYSTEM, "it would keep this client's %s", restriction);
 }
 
 static bool is_passed_on(const char *variable)

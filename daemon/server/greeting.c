@@ -1,10 +1,10 @@
 #include "daemon/server/greeting.h"
 
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "proto/message.h"
+#include "proto/restrictions.h"
 
 static bool others_at_work(const struct peer *asker)
 {
@@ -15,37 +15,32 @@ static bool others_at_work(const struct peer *asker)
     return false;
 }
 
-/* Without privileges, the daemon kept the nice level of the build that started it. */
-static bool nicer_than(const struct peer *peer)
-{
-    int own = getpriority(PRIO_PROCESS, 0);
-    int clients = getpriority(PRIO_PROCESS, (id_t)peer->pid);
-    return own > 0 && clients >= 0 && clients < own;
-}
-
 /* Whether a daemon that this client started now would differ, and how. */
 static bool find_staleness(const struct peer *peer, const json_t *hello, struct error *how)
 {
     const struct server *server = peer->server;
     char variable[MAX_VARIABLE];
     json_t *environment = json_object_get(hello, "environment");
+    const char *restriction = server_is_on_demand(server) ? restriction_beyond(peer->pid) : NULL;
     if (server->needs_restart)
-        return !error_set(how, ERROR_INPUT, "has yet to take the config's new %s",
-                          server->needs_restart);
-    if (peer_user(peer) == 0 &&
-        environment_differs(&server->settings, server->command_line, environment, variable))
-        return !error_set(how, ERROR_INPUT, "was started with another %s", variable);
-    if (server_is_on_demand(server) && nicer_than(peer))
-        return !error_set(how, ERROR_INPUT, "has the nice level of the build that started it");
-    return false;
+        error_set(how, ERROR_INPUT, "has yet to take the config's new %s", server->needs_restart);
+    else if (peer_user(peer) == 0 &&
+             environment_differs(&server->settings, server->command_line, environment, variable))
+        error_set(how, ERROR_INPUT, "was started with another %s", variable);
+    else if (restriction)
+        error_set(how, ERROR_INPUT, "has the %s of the build that started it", restriction);
+    else
+        return false;
+    return true;
 }
 
 static bool find_cache_trouble(const struct server *server, struct error *trouble)
 {
-    if (server->claims.cache_lock < 0)
-        return !error_set(trouble, ERROR_SYSTEM, "%s; results are not being kept",
-                          server->claims.cache_error.message);
-    return store_trouble(server->cache.store, trouble->message, sizeof trouble->message);
+    if (server->claims.cache_lock >= 0)
+        return store_trouble(server->cache.store, trouble->message, sizeof trouble->message);
+    error_set(trouble, ERROR_SYSTEM, "%s; results are not being kept",
+              server->claims.cache_error.message);
+    return true;
 }
 
 json_t *greeting_answer(const struct peer *peer, const json_t *hello)

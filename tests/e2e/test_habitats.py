@@ -227,13 +227,20 @@ class FirstClient(Habitat):
             self.submit(MISS, f"{cause}.*{LOCALLY}", wrapper=[*AS_USER, *wrapper])
         self.assertIsNone(self.status())
 
-    def test_a_niced_builds_daemon_makes_way(self):
-        if os.nice(0) not in range(19):
-            self.skipTest("the tests themselves have an extreme nice level")
-        self.submit(MISS, wrapper=[*AS_USER, "nice", "-n", "19", "sh", "-c", '"$@"; exit', "sh"])
-        self.assertEqual(os.getpriority(os.PRIO_PROCESS, self.pid()), 19)
-        self.submit(HIT)
-        self.assertEqual(os.getpriority(os.PRIO_PROCESS, self.pid()), os.nice(0))
+    def test_a_restricted_builds_daemon_makes_way(self):
+        restrictions = [["prlimit", "--cpu=99"]]
+        if os.nice(0) in range(19):
+            restrictions.append(["nice", "-n", "19"])
+        self.submit(MISS)
+        for wrapper in restrictions:
+            self.run_as_user("stop")
+            build = [*AS_USER, *wrapper, "sh", "-c", '"$@"; exit', "sh"]
+            self.submit(HIT, wrapper=build)
+            restricted = self.pid()
+            self.submit(HIT, wrapper=build)
+            self.assertEqual(self.pid(), restricted)
+            self.submit(HIT)
+            self.assertNotEqual(self.pid(), restricted)
 
     def test_only_the_variables_that_concern_it_are_kept(self):
         wanted = {"XSCHED_REMOTE_PREFIX": "p", "AWS_SECRET_ACCESS_KEY": "hush", "no_proxy": "*"}

@@ -149,8 +149,11 @@ class OnDemand(TestCase):
         self.ctl("start")  # so that there is one whose end `stop` can wait for
 
     def test_it_is_not_idle_during_a_job(self):
-        daemon = self.daemon("--idle-exit", "500ms")
+        daemon = self.daemon()
         wire = Wire(daemon)
+        self.write("config/xsched/xschedd.conf", "idle-exit = 100ms")
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_log("reloaded")
         wire.send({"type": "submit"})
         for _ in range(4):  # a heartbeat comes every 200 ms
             wire.reader.read1()
