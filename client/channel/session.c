@@ -13,12 +13,16 @@
 /* After a daemon has kept one job waiting in vain, the next jobs do not each wait for it too. */
 enum { COSTLY_WAIT_MS = 1000, AVOID_MS = 15000 };
 
+struct idle_connection {
+    struct connection *connection;
+};
+
 struct session {
     struct session_options options;
 
     pthread_mutex_t lock;
     struct engine *engine;
-    struct connection **idle;
+    struct idle_connection *idle;
     size_t idle_count, idle_room;
     uint64_t avoid_until_ns;
     struct error avoid_cause;
@@ -53,7 +57,7 @@ void session_free(struct session *session)
     if (!session)
         return;
     for (size_t i = 0; i < session->idle_count; i++)
-        connection_close(session->idle[i]);
+        connection_close(session->idle[i].connection);
     engine_free(session->engine);
     pthread_mutex_destroy(&session->lock);
     free((char *)session->options.socket);
@@ -145,7 +149,7 @@ static struct connection *take_idle(struct session *session)
     for (;;) {
         pthread_mutex_lock(&session->lock);
         struct connection *connection =
-            session->idle_count ? session->idle[--session->idle_count] : NULL;
+            session->idle_count ? session->idle[--session->idle_count].connection : NULL;
         pthread_mutex_unlock(&session->lock);
         if (!connection || connection_reusable(connection))
             return connection;
@@ -157,7 +161,7 @@ static void keep_idle(struct session *session, struct connection *connection)
 {
     pthread_mutex_lock(&session->lock);
     if (ARRAY_RESERVE(session->idle, session->idle_room, session->idle_count + 1))
-        session->idle[session->idle_count++] = connection;
+        session->idle[session->idle_count++].connection = connection;
     else
         connection_close(connection);
     pthread_mutex_unlock(&session->lock);

@@ -21,7 +21,7 @@ enum exit_status control_run(const struct invocation *call, control_action *acti
     return connect_and_act(call, START_BESIDE_PROGRAM, action, context);
 }
 
-struct question {
+struct control_question {
     json_t *request;
     const char *type;
     json_t *reply;
@@ -29,7 +29,7 @@ struct question {
 
 static bool ask(struct connection *connection, void *context, struct error *error)
 {
-    struct question *question = context;
+    struct control_question *question = context;
     if (connection_send(connection, json_incref(question->request), error))
         question->reply = connection_expect(connection, question->type, error);
     return question->reply != NULL;
@@ -38,7 +38,7 @@ static bool ask(struct connection *connection, void *context, struct error *erro
 enum exit_status control_ask(const struct invocation *call, json_t *request, const char *type,
                              json_t **reply)
 {
-    struct question question = {request, type, NULL};
+    struct control_question question = {request, type, NULL};
     bool about_daemon = message_is(request, "status") || message_is(request, "stop");
     enum exit_status status =
         connect_and_act(call, about_daemon ? START_NEVER : START_BESIDE_PROGRAM, ask, &question);

@@ -36,11 +36,12 @@ enum claim_result claims_retake_cache(struct claims *claims, struct error *error
     return result;
 }
 
-static struct listener *next_listener(struct claims *claims, const char *path, const char *group)
+static struct daemon_socket *next_listener(struct claims *claims, const char *path,
+                                           const char *group)
 {
     assert(claims->listener_count < MAX_LISTENERS);
-    struct listener *listener = &claims->listeners[claims->listener_count];
-    *listener = (struct listener){.group = group, .fd = -1, .lock = -1};
+    struct daemon_socket *listener = &claims->listeners[claims->listener_count];
+    *listener = (struct daemon_socket){.group = group, .fd = -1, .lock = -1};
     snprintf(listener->path, sizeof listener->path, "%s", path);
     return listener;
 }
@@ -71,7 +72,7 @@ static enum claim_result take_inherited(struct claims *claims, int count, struct
         error_set(error, ERROR_INPUT, "socket activation must pass one Unix stream listener");
         return CLAIM_IMPOSSIBLE;
     }
-    struct listener *listener = next_listener(claims, "an inherited socket", "");
+    struct daemon_socket *listener = next_listener(claims, "an inherited socket", "");
     listener->inherited = true;
     listener->fd = SD_LISTEN_FDS_START;
     claims->listener_count++;

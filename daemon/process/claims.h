@@ -15,7 +15,7 @@ struct claims {
     atomic_int cache_lock;    /* -1 if the folder could not be locked at the start */
     struct error cache_error; /* why not */
 
-    struct listener listeners[MAX_LISTENERS];
+    struct daemon_socket listeners[MAX_LISTENERS];
     size_t listener_count;
 };
 

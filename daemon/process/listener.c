@@ -33,7 +33,7 @@ static enum claim_result check_vacant(const char *path, struct error *error)
     return result;
 }
 
-static bool set_access(const struct listener *listener, struct error *error)
+static bool set_access(const struct daemon_socket *listener, struct error *error)
 {
     if (!*listener->group)
         return chmod(listener->path, 0600) == 0 ||
@@ -46,7 +46,7 @@ static bool set_access(const struct listener *listener, struct error *error)
                      listener->group);
 }
 
-static enum claim_result listen_on(int fd, struct listener *listener, struct error *error)
+static enum claim_result listen_on(int fd, struct daemon_socket *listener, struct error *error)
 {
     if (unlink(listener->path) != 0 && errno != ENOENT)
         return impossible(listener->path, error);
@@ -58,7 +58,7 @@ static enum claim_result listen_on(int fd, struct listener *listener, struct err
     return listen(fd, SOMAXCONN) == 0 ? CLAIM_TAKEN : impossible(listener->path, error);
 }
 
-enum claim_result listener_bind(struct listener *listener, struct error *error)
+enum claim_result listener_bind(struct daemon_socket *listener, struct error *error)
 {
     /* The first look comes before the lock, which this process may hold under another name. */
     enum claim_result result = check_vacant(listener->path, error);
@@ -78,7 +78,7 @@ enum claim_result listener_bind(struct listener *listener, struct error *error)
     return result;
 }
 
-bool listener_in_place(const struct listener *listener)
+bool listener_in_place(const struct daemon_socket *listener)
 {
     struct stat file;
     if (listener->fd < 0)
@@ -88,7 +88,7 @@ bool listener_in_place(const struct listener *listener)
             file.st_ino == listener->file.st_ino);
 }
 
-void listener_release(struct listener *listener)
+void listener_release(struct daemon_socket *listener)
 {
     if (!listener->inherited && listener_in_place(listener))
         unlink(listener->path);

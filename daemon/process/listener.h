@@ -7,7 +7,7 @@
 
 #include "daemon/process/lock.h"
 
-struct listener {
+struct daemon_socket {
     char path[PATH_MAX];
     const char *group; /* whose members may connect; "" for none */
     bool required;     /* the user named it, so the daemon does not go on without */
@@ -19,12 +19,12 @@ struct listener {
 };
 
 /* Removes a socket that nobody listens on, and nothing else. It makes no folder. */
-enum claim_result listener_bind(struct listener *listener, struct error *error);
+enum claim_result listener_bind(struct daemon_socket *listener, struct error *error);
 
 /* False once the file has been deleted or replaced. */
-bool listener_in_place(const struct listener *listener);
+bool listener_in_place(const struct daemon_socket *listener);
 
 /* Removes the file if it is still this listener's, and forgets `fd`. */
-void listener_release(struct listener *listener);
+void listener_release(struct daemon_socket *listener);
 
 #endif

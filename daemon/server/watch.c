@@ -25,7 +25,7 @@ static void close_pipe(struct server *server, size_t index)
 
 static bool open_pipe(struct server *server, size_t index, struct error *error)
 {
-    const struct listener *listener = &server->claims.listeners[index];
+    const struct daemon_socket *listener = &server->claims.listeners[index];
     uv_pipe_t *pipe = server->pipes[index] = malloc(sizeof *pipe);
     if (!pipe)
         return error_no_memory(error);
@@ -41,7 +41,7 @@ static bool open_pipe(struct server *server, size_t index, struct error *error)
 /* Once given up, a socket is tried only while its place is empty: a probe wakes its new owner. */
 static bool mend_socket(struct server *server, size_t index, struct error *error)
 {
-    struct listener *listener = &server->claims.listeners[index];
+    struct daemon_socket *listener = &server->claims.listeners[index];
     if (listener_in_place(listener))
         return true;
     if (listener->fd < 0 && access(listener->path, F_OK) == 0)
@@ -64,7 +64,7 @@ static void mend_sockets(struct server *server, bool cache_lost)
 {
     bool reachable = false;
     for (size_t i = 0; i < server->claims.listener_count; i++) {
-        const struct listener *listener = &server->claims.listeners[i];
+        const struct daemon_socket *listener = &server->claims.listeners[i];
         struct error error = {ERROR_SYSTEM, "its socket was deleted with the cache"};
         bool listening = cache_lost && lies_in(listener->path, server->claims.cache_dir)
                              ? listener_in_place(listener)

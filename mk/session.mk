@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit/session: $(BUILD)/libclient.a
