@@ -12,7 +12,7 @@ ASSERTS ?= $(SANITIZE)
 PYTHON ?= python3
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libuv jansson lmdb libxxhash libzstd zlib inih libsystemd hiredis libcurl
+PACKAGES := libuv jansson lmdb libxxhash libzstd zlib libsystemd hiredis libcurl
 package_flags = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
 
 override CPPFLAGS += -I. -I$(BUILD) -D_GNU_SOURCE -DXSCHED_VERSION='"$(VERSION)"'

@@ -1,6 +1,6 @@
 # The least version of each library, as docs/install.md lists them. Ubuntu 22.04 has them all.
 LEAST_VERSIONS := libuv:1.43 jansson:2.13 lmdb:0.9.24 libxxhash:0.8.0 libzstd:1.4.8 zlib:1.2.11 \
-                  inih:53 libsystemd:249 hiredis:0.14 libcurl:7.80
+                  libsystemd:249 hiredis:0.14 libcurl:7.80
 # A build of the library alone narrows PACKAGES.
 WANTED_VERSIONS = $(filter $(addsuffix :%,$(PACKAGES)),$(LEAST_VERSIONS))
 
