@@ -1,12 +1,9 @@
 #include "common/analysis/memory_use.h"
 
-#include <stdlib.h>
-
 #include "common/base/util.h"
 #include "common/machine/geometry.h"
 #include "common/machine/memory.h"
-#include "common/snapshot/builder.h"
-#include "common/snapshot/scratch.h"
+#include "common/snapshot/transform.h"
 
 /* By tile, a bit for each element. */
 struct element_use {
@@ -14,19 +11,11 @@ struct element_use {
     uint32_t any; /* on any tile, scratch included */
 };
 
-static uint32_t read_elements(const struct phase *phase, const struct transfer *transfer)
-{
-    uint32_t elements = 0;
-    for (uint32_t i = 0; i < transfer->source_count; i++)
-        elements |= memory_elements(phase_source_address(phase, transfer, i), transfer->words);
-    return elements;
-}
-
 static void add_use(struct element_use *use, const struct phase *phase)
 {
     for (uint32_t t = 0; t < phase->transfer_count; t++) {
         const struct transfer *transfer = &phase->transfers[t];
-        use->read[transfer->source] |= read_elements(phase, transfer);
+        use->read[transfer->source] |= transfer_read_elements(phase, transfer);
         for (uint32_t i = 0, at = transfer->first_destination; i < transfer->destination_count; i++)
             use->written[phase->destination_tiles[at + i]] |=
                 memory_elements(phase->destination_addresses[at + i], transfer->words);
@@ -69,7 +58,8 @@ static uint32_t most_contested(const struct phase *phase, const struct element_u
     uint64_t words[ELEMENT_COUNT] = {0}, most = 0;
     for (uint32_t t = 0; t < phase->transfer_count; t++) {
         const struct transfer *transfer = &phase->transfers[t];
-        uint32_t contested = read_elements(phase, transfer) & use->written[transfer->source];
+        uint32_t contested =
+            transfer_read_elements(phase, transfer) & use->written[transfer->source];
         for (; contested; contested &= contested - 1) {
             uint64_t sum = words[__builtin_ctz(contested)] += transfer->words;
             most = sum > most ? sum : most;
@@ -127,25 +117,19 @@ bool find_buffer_move(const struct phase *phase, struct buffer_move *move)
     return place.bytes == bytes;
 }
 
+static bool add_moved(const void *context, struct transfer_copy *copy, struct error *error)
+{
+    const struct buffer_move *move = context;
+    for (size_t i = 0; i < copy->spec.source_count; i++) {
+        uint32_t offset = copy->sources[i] - move->from.address;
+        if (offset < move->from.bytes)
+            copy->sources[i] = move->to + offset;
+    }
+    return transfer_copy_add(copy, error);
+}
+
 struct phase *phase_move_buffer(const struct phase *phase, struct buffer_move move,
                                 struct error *error)
 {
-    struct phase_builder builder = {.tile_count = phase->tile_count};
-    struct destination destinations[MAX_TILES];
-    uint32_t *sources = calloc(phase->iterations, sizeof *sources);
-    bool ok = sources || error_no_memory(error);
-    for (uint32_t t = 0; ok && t < phase->transfer_count; t++) {
-        struct transfer_spec spec = phase_transfer_spec(phase, t, destinations);
-        for (size_t i = 0; i < spec.source_count; i++) {
-            uint32_t offset = spec.source_addresses[i] - move.from.address;
-            sources[i] = offset < move.from.bytes ? move.to + offset : spec.source_addresses[i];
-        }
-        spec.source_addresses = sources;
-        ok = phase_builder_add(&builder, &spec, error);
-    }
-    free(sources);
-    if (ok)
-        return phase_inherit_scratch(phase_builder_finish(&builder, error), phase, error);
-    phase_builder_clear(&builder);
-    return NULL;
+    return phase_rewrite(phase, add_moved, &move, error);
 }

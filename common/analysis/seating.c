@@ -68,7 +68,8 @@ void seat_pairs(struct work *work, const struct partner_request *request, const 
                 uint16_t *to)
 {
     uint32_t tiles = request->tile_count, count = 0;
-    struct usher usher = {request, partner, to, ZEROED(work, bool, tiles / 2 + 1)};
+    struct usher usher = {request, partner, NULL, ZEROED(work, bool, tiles / 2 + 1)};
+    usher.to = to;
     for (uint32_t tile = 0; tile < tiles; tile++)
         if (request->pinned[tile])
             take_seat(&usher, tile, tile);

@@ -7,9 +7,7 @@
 
 #include <stdlib.h>
 
-#include "common/machine/geometry.h"
-#include "common/snapshot/builder.h"
-#include "common/snapshot/scratch.h"
+#include "common/snapshot/transform.h"
 
 enum {
     PAIR_BYTES = 2 * WORD_BYTES,
@@ -32,7 +30,6 @@ struct copier {
     const struct phase *phase;
     uint8_t *states; /* by transfer, an enum copy_state */
     struct port_loads loads;
-    struct destination destinations[MAX_TILES];
 };
 
 bool transfer_can_pair(const struct phase *phase, const struct transfer *transfer)
@@ -72,10 +69,9 @@ static bool can_take_copy(const struct phase *phase, const struct transfer *tran
     uint32_t words = min_u32(transfer->words, place.bytes / WORD_BYTES);
     if (words < min_u32(transfer->words, LEAST_PIECE_WORDS))
         return false;
-    uint32_t read = 0; /* a loopback may not write the element that it reads (R7) */
-    for (uint32_t i = 0; tile == transfer->source && i < transfer->source_count; i++)
-        read |= memory_elements(phase_source_address(phase, transfer, i), transfer->words);
-    return !(read & memory_elements(place.address, words));
+    /* A loopback may not write an element that it reads (R7). */
+    return tile != transfer->source ||
+           !(transfer_read_elements(phase, transfer) & memory_elements(place.address, words));
 }
 
 static enum copy_state first_state(const struct phase *phase, const struct transfer *transfer)
@@ -157,59 +153,33 @@ static bool choose_copies(struct copier *copier)
 }
 
 /* Appends the copies to the destinations, and returns the most words that all of them can take. */
-static uint32_t add_copies(struct copier *copier, uint32_t index, struct transfer_spec *spec)
+static uint32_t add_copies(const struct phase *phase, struct transfer_copy *copy)
 {
-    const struct transfer *transfer = &copier->phase->transfers[index];
-    const uint16_t *tiles = &copier->phase->destination_tiles[transfer->first_destination];
-    uint32_t words = spec->words;
+    const struct transfer *transfer = &phase->transfers[copy->index];
+    const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+    uint32_t words = transfer->words;
     for (uint32_t i = 0; i < transfer->destination_count; i++) {
         if (!is_lone(tiles, transfer->destination_count, i))
             continue;
         uint32_t tile = tile_partner(tiles[i]);
-        struct scratch_range place = copy_place(copier->phase, transfer, tile);
-        copier->destinations[spec->destination_count++] = (struct destination){tile, place.address};
+        struct scratch_range place = copy_place(phase, transfer, tile);
+        copy->destinations[copy->spec.destination_count++] =
+            (struct destination){tile, place.address};
         words = min_u32(words, place.bytes / WORD_BYTES);
     }
     return words;
 }
 
-/* Each piece's copies overwrite those of the last. `sources` has room for every iteration. */
-static bool add_transfer(struct copier *copier, uint32_t index, struct phase_builder *builder,
-                         uint32_t *sources, struct error *error)
+/* What is too long for scratch goes in pieces, and each one's copies overwrite those of the last.
+ */
+static bool add_with_copies(const void *context, struct transfer_copy *copy, struct error *error)
 {
-    struct transfer_spec spec = phase_transfer_spec(copier->phase, index, copier->destinations);
-    size_t real_destinations = spec.destination_count;
-    uint32_t left = spec.words;
-    uint32_t room = copier->states[index] == COPIED ? add_copies(copier, index, &spec) : left;
-    for (size_t i = 0; i < spec.source_count; i++)
-        sources[i] = spec.source_addresses[i];
-    spec.source_addresses = sources;
-    for (; left; left -= spec.words) {
-        uint32_t pieces = (left + room - 1) / room;
-        spec.words = pieces == 1 ? left : ((left + pieces - 1) / pieces + 1) & ~1U;
-        if (!phase_builder_add(builder, &spec, error))
-            return false;
-        for (size_t i = 0; i < spec.source_count; i++)
-            sources[i] += spec.words * WORD_BYTES;
-        for (size_t i = 0; i < real_destinations; i++)
-            copier->destinations[i].address += spec.words * WORD_BYTES;
-    }
-    return true;
-}
-
-static struct phase *build(struct copier *copier, struct error *error)
-{
-    const struct phase *phase = copier->phase;
-    struct phase_builder builder = {.tile_count = phase->tile_count};
-    uint32_t *sources = calloc(phase->iterations, sizeof *sources);
-    bool ok = sources || error_no_memory(error);
-    for (uint32_t t = 0; ok && t < phase->transfer_count; t++)
-        ok = add_transfer(copier, t, &builder, sources, error);
-    free(sources);
-    if (ok)
-        return phase_inherit_scratch(phase_builder_finish(&builder, error), phase, error);
-    phase_builder_clear(&builder);
-    return NULL;
+    const struct copier *copier = context;
+    if (copier->states[copy->index] != COPIED)
+        return transfer_copy_add(copy, error);
+    size_t real_destinations = copy->spec.destination_count;
+    uint32_t room = add_copies(copier->phase, copy);
+    return transfer_copy_add_pieces(copy, room, real_destinations, error);
 }
 
 bool phase_with_copies(const struct phase *phase, struct phase **copied, struct error *error)
@@ -222,7 +192,7 @@ bool phase_with_copies(const struct phase *phase, struct phase **copied, struct 
         return error_no_memory(error);
     bool helps = choose_copies(&copier);
     if (helps)
-        *copied = build(&copier, error);
+        *copied = phase_rewrite(phase, add_with_copies, &copier, error);
     free(copier.states);
     return !helps || *copied;
 }

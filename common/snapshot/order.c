@@ -13,6 +13,7 @@
 #include "common/snapshot/builder.h"
 #include "common/snapshot/overlap.h"
 #include "common/snapshot/scratch.h"
+#include "common/snapshot/transform.h"
 
 enum { ADDRESS_BITS = 20 };
 
@@ -92,30 +93,11 @@ static uint32_t piece_count(const struct transfer *transfer)
     return (transfer->words + MAX_ITEMS - 1U) / MAX_ITEMS;
 }
 
-/*
- * The pieces are about equal, so that none is awkwardly short, and all but the last are even, so
- * that they keep the transfer's alignment. No transfer writes what it reads, so they do as it does.
- */
-static bool add_pieces(struct phase_builder *builder, const struct phase *phase, uint32_t index,
-                       uint32_t *sources, struct error *error)
+/* No transfer writes what it reads, so its pieces do as it does. */
+static bool add_pieces(const void *context, struct transfer_copy *copy, struct error *error)
 {
-    struct destination destinations[MAX_TILES];
-    struct transfer_spec spec = phase_transfer_spec(phase, index, destinations);
-    spec.source_addresses =
-        memcpy(sources, spec.source_addresses, spec.source_count * sizeof *sources);
-    uint32_t left = spec.words;
-    for (uint32_t pieces = piece_count(&phase->transfers[index]); pieces > 0; pieces--) {
-        uint32_t share = (left + pieces - 1) / pieces;
-        spec.words = min_u32(share + share % 2, left);
-        if (!phase_builder_append(builder, &spec, error))
-            return false;
-        left -= spec.words;
-        for (size_t i = 0; i < spec.source_count; i++)
-            sources[i] += spec.words * WORD_BYTES;
-        for (size_t i = 0; i < spec.destination_count; i++)
-            destinations[i].address += spec.words * WORD_BYTES;
-    }
-    return true;
+    (void)context;
+    return transfer_copy_add_pieces(copy, MAX_ITEMS, copy->spec.destination_count, error);
 }
 
 /* Takes over the reference, and passes on a NULL. */
@@ -123,14 +105,7 @@ static struct phase *cut_long_transfers(struct phase *phase, struct error *error
 {
     if (!phase || phase->longest <= MAX_ITEMS)
         return phase;
-    struct phase_builder builder = {.tile_count = phase->tile_count};
-    uint32_t *sources = calloc(phase->iterations, sizeof *sources);
-    bool added = sources || error_no_memory(error);
-    for (uint32_t i = 0; added && i < phase->transfer_count; i++)
-        added = add_pieces(&builder, phase, i, sources, error);
-    struct phase *cut = added ? phase_builder_finish(&builder, error) : NULL;
-    phase_builder_clear(&builder);
-    free(sources);
+    struct phase *cut = phase_rewrite(phase, add_pieces, NULL, error);
     phase_release(phase);
     return cut;
 }

@@ -66,6 +66,17 @@ static inline uint32_t phase_source_address(const struct phase *phase,
     return phase->source_addresses[transfer->first_source + (iteration < last ? iteration : last)];
 }
 
+/* A bit for each memory element that it reads, in any iteration. */
+static inline uint32_t transfer_read_elements(const struct phase *phase,
+                                              const struct transfer *transfer)
+{
+    uint32_t elements = 0;
+    for (uint32_t i = 0; i < transfer->source_count; i++)
+        elements |=
+            memory_elements(phase->source_addresses[transfer->first_source + i], transfer->words);
+    return elements;
+}
+
 struct phase *phase_retain(struct phase *phase);
 void phase_release(struct phase *phase); /* accepts NULL */
 

@@ -6,24 +6,21 @@
 #include "common/json/print.h"
 #include "common/json/scan.h"
 #include "common/machine/geometry.h"
-#include "common/snapshot/builder.h"
 #include "common/snapshot/scratch.h"
+#include "common/snapshot/transform.h"
+
+static bool add_renumbered(const void *context, struct transfer_copy *copy, struct error *error)
+{
+    const uint16_t *to = context;
+    copy->spec.source = to[copy->spec.source];
+    for (size_t i = 0; i < copy->spec.destination_count; i++)
+        copy->destinations[i].tile = to[copy->destinations[i].tile];
+    return transfer_copy_add(copy, error);
+}
 
 struct phase *phase_renumber(const struct phase *phase, const uint16_t *to, struct error *error)
 {
-    struct phase_builder builder = {.tile_count = phase->tile_count};
-    struct destination destinations[MAX_TILES];
-    for (uint32_t t = 0; t < phase->transfer_count; t++) {
-        struct transfer_spec spec = phase_transfer_spec(phase, t, destinations);
-        spec.source = to[spec.source];
-        for (size_t i = 0; i < spec.destination_count; i++)
-            destinations[i].tile = to[destinations[i].tile];
-        if (!phase_builder_add(&builder, &spec, error)) {
-            phase_builder_clear(&builder);
-            return NULL;
-        }
-    }
-    struct phase *renumbered = phase_builder_finish(&builder, error);
+    struct phase *renumbered = phase_rewrite(phase, add_renumbered, to, error);
     if (!renumbered || !phase->scratch)
         return renumbered;
     struct scratch_range ranges[MAX_TILES];

@@ -30,16 +30,6 @@ struct accesses gather_writes(struct work *work, const struct shape *shape)
     return (struct accesses){shape->writes.starts, items};
 }
 
-static inline uint32_t elements_read(const struct phase *phase, const struct transfer *transfer)
-{
-    const uint32_t *addresses = &phase->source_addresses[transfer->first_source];
-    uint32_t elements = 0;
-    for (uint32_t i = 0; i < transfer->source_count; i++)
-        elements |= memory_elements(addresses[i], transfer->words);
-    return elements;
-}
-
-/* Also counts each tile's writes. */
 static bool find_contested(struct work *work, struct shape *shape)
 {
     const struct phase *phase = shape->phase;
@@ -48,7 +38,7 @@ static bool find_contested(struct work *work, struct shape *shape)
     uint32_t *written = ZEROED(work, uint32_t, phase->tile_count), any = 0;
     for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
         const struct transfer transfer = phase->transfers[i];
-        read[transfer.source] |= elements_read(phase, &transfer);
+        read[transfer.source] |= transfer_read_elements(phase, &transfer);
         for (uint32_t end = d + transfer.destination_count; d < end; d++) {
             uint32_t tile = phase->destination_tiles[d];
             counts[tile]++;
@@ -69,7 +59,7 @@ static void mark_contested_accesses(struct work *work, struct shape *shape)
     for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
         const struct transfer *transfer = &phase->transfers[i];
         shape->read_elements[i] =
-            elements_read(phase, transfer) & shape->contested[transfer->source];
+            transfer_read_elements(phase, transfer) & shape->contested[transfer->source];
         for (uint32_t end = d + transfer->destination_count; d < end; d++)
             shape->write_elements[d] =
                 memory_elements(phase->destination_addresses[d], transfer->words) &
