@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -93,23 +94,25 @@ static bool belongs_in_cache(const char *name)
     return false;
 }
 
+static int is_foreign(const struct dirent *entry)
+{
+    return !belongs_in_cache(entry->d_name);
+}
+
 static bool holds_only_cache(const char *folder)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return false;
-    const struct dirent *entry;
-    while ((entry = readdir(listing)) && belongs_in_cache(entry->d_name))
-        continue;
-    bool only = entry == NULL;
-    closedir(listing);
-    return only;
+    struct dirent **foreign = NULL;
+    int count = scandir(folder, &foreign, is_foreign, NULL);
+    for (int i = 0; i < count; i++)
+        free(foreign[i]);
+    free(foreign);
+    return count == 0;
 }
 
 /* Somebody who names a folder of their own files as the cache must not lose their backups. */
 void folder_tag(const char *folder)
 {
-    if (holds_only_cache(folder))
+    if (access(folder_path(folder, TAG_FILE).text, F_OK) != 0 && holds_only_cache(folder))
         write_text(folder, TAG_FILE,
                    "Signature: 8a477f597d28d172789f06886806bc55\n"
                    "# xsched keeps a cache here, which a backup can leave out.\n");
