@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <unistd.h>
 
 /* Clearing O_NONBLOCK is no way out, since other processes share the flag. */
 static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 {
-    struct pollfd output = {*(int *)cookie, POLLOUT, 0};
+    struct pollfd output = {(int)(intptr_t)cookie, POLLOUT, 0};
     size_t done = 0;
     while (done < size) {
         ssize_t written = write(output.fd, bytes + done, size - done);
@@ -23,23 +23,10 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
     return (ssize_t)done;
 }
 
-static int forget(void *cookie)
-{
-    free(cookie);
-    return 0;
-}
-
 FILE *waiting_stream_open(int fd)
 {
-    int *cookie = malloc(sizeof *cookie);
-    if (!cookie)
-        return NULL;
-    *cookie = fd;
-    FILE *stream =
-        fopencookie(cookie, "w", (cookie_io_functions_t){.write = write_all, .close = forget});
-    if (!stream)
-        free(cookie);
-    return stream;
+    void *cookie = (void *)(intptr_t)fd; // NOLINT(performance-no-int-to-ptr)
+    return fopencookie(cookie, "w", (cookie_io_functions_t){.write = write_all});
 }
 
 static void replace(FILE **standard, int fd, int buffering)

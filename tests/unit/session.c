@@ -18,8 +18,10 @@ static void count_notice(void *count, const char *line)
     ++*(int *)count;
 }
 
-static void run_jobs(struct session *session, int *notices)
+/* Returns the number of notices. */
+static int run_jobs(struct session *session)
 {
+    int notices = 0;
     struct phase_builder builder = {.tile_count = 2};
     add_unicast(&builder, 0, 0x50000, 1, 0x80000, 8);
     struct session_phase phase = {7, finished_phase(&builder)};
@@ -28,7 +30,7 @@ static void run_jobs(struct session *session, int *notices)
                               .phases = &phase,
                               .phase_count = 1,
                               .notice = count_notice,
-                              .context = notices};
+                              .context = &notices};
     for (int i = 0; i < JOBS; i++) {
         struct error error;
         struct job_outcome *outcome = session_submit(session, &job, &error).outcome;
@@ -37,6 +39,7 @@ static void run_jobs(struct session *session, int *notices)
         job_outcome_free(outcome);
     }
     phase_release(phase.phase);
+    return notices;
 }
 
 START_TEST(only_the_first_job_waits_for_a_silent_daemon)
@@ -51,8 +54,7 @@ START_TEST(only_the_first_job_waits_for_a_silent_daemon)
 
     struct session *session =
         session_create(&(struct session_options){.mode = SESSION_DAEMON_OR_HERE, .socket = path});
-    int notices = 0, connections = 0;
-    run_jobs(session, &notices);
+    int notices = run_jobs(session), connections = 0;
     session_free(session);
     for (int fd; (fd = accept(silent, NULL, NULL)) >= 0; close(fd))
         connections++;
