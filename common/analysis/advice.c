@@ -83,7 +83,7 @@ static bool try_pairing(struct adviser *adviser)
 
     struct advice advice = {.kind = ADVICE_SCRATCH,
                             .scratch = untouched_range(&adviser->program, SCRATCH_BYTES)};
-    if (!advice.scratch.bytes || program_has_scratch(&adviser->program, &options))
+    if (!advice.scratch.bytes || program_scratch_tiles(&adviser->program, &options))
         return true;
     options.scratch = (struct scratch_range){advice.scratch.address, advice.scratch.bytes};
     return try_with_map(adviser, &options, advice, ADVICE_MAP_AND_SCRATCH, map.cycles_before,

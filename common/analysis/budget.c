@@ -118,7 +118,7 @@ static struct phase_offer make_offer(struct work *work, const struct fitting *fi
 }
 
 /* The frontier over the distinct phases, with its picks spread over all the phases. */
-static struct frontier find_ways(struct work *work, const struct fitting *fitting)
+static struct frontier find_ways(struct work *work, const struct fitting *fitting, bool lucky_too)
 {
     uint32_t *repeats = ZEROED(work, uint32_t, fitting->phase_count);
     uint32_t *places = NEW(work, uint32_t, fitting->phase_count), count = 0;
@@ -129,8 +129,11 @@ static struct frontier find_ways(struct work *work, const struct fitting *fittin
         if (!repeats[phase])
             continue;
         struct phase_offer *offers = NEW(work, struct phase_offer, fitting->run_count);
-        for (uint32_t run = 0; run < fitting->run_count; run++)
+        for (uint32_t run = 0; run < fitting->run_count; run++) {
             offers[run] = make_offer(work, fitting, run, phase, repeats[phase]);
+            if (offers[run].cycles < offers[0].cycles && !lucky_too)
+                offers[run] = offers[0]; /* of two equal offers, the frontier takes the first */
+        }
         places[phase] = count;
         phases[count++] = (struct phase_offers){offers, fitting->run_count};
     }
@@ -172,12 +175,11 @@ static void take_picks(struct fitting *fitting, const uint8_t *picks)
     }
 }
 
-static void choose(struct work *work, void *argument, size_t index)
+/* Takes the quickest way that fits. Otherwise `least` becomes the smallest, if that is smaller. */
+static bool take_quickest(struct work *work, struct fitting *fitting, bool lucky_too,
+                          struct job_figures *least)
 {
-    (void)index;
-    struct fitting *fitting = argument;
-    struct frontier frontier = find_ways(work, fitting);
-    struct job_figures least = fitting->runs[0]->figures;
+    struct frontier frontier = find_ways(work, fitting, lucky_too);
     for (uint32_t way = 0; way < frontier.count; way++) {
         struct job_figures figures = figures_of_picks(work, fitting, frontier.picks[way]);
         debug_log("budget: way %u of %u needs %" PRIu64 " bytes on tile %" PRIu64, way + 1,
@@ -185,11 +187,25 @@ static void choose(struct work *work, void *argument, size_t index)
         if (figures.patched_table_bytes <= fitting->budget) {
             take_picks(fitting, frontier.picks[way]);
             fitting->runs[0]->figures = figures;
-            return;
+            return true;
         }
-        if (figures.patched_table_bytes < least.patched_table_bytes)
-            least = figures;
+        if (figures.patched_table_bytes < least->patched_table_bytes)
+            *least = figures;
     }
+    return false;
+}
+
+/*
+ * By luck, a search for small rows may end a few cycles before the usual one. Such a result is
+ * taken only if nothing else fits, or a tighter budget would give fewer cycles than a loose one.
+ */
+static void choose(struct work *work, void *argument, size_t index)
+{
+    (void)index;
+    struct fitting *fitting = argument;
+    struct job_figures least = fitting->runs[0]->figures;
+    if (take_quickest(work, fitting, false, &least) || take_quickest(work, fitting, true, &least))
+        return;
     error_set(work->error, ERROR_LIMIT,
               "the rows of tile %" PRIu64 " do not fit in %" PRIu64
               " bytes: the least budget that would do is %" PRIu64,

@@ -72,12 +72,19 @@ bool program_select(const struct program *program, struct job_options *options,
     return ok;
 }
 
-bool program_has_scratch(const struct program *program, const struct job_options *options)
+uint32_t program_scratch_tiles(const struct program *program, const struct job_options *options)
 {
-    bool found = options->scratch.bytes > 0;
-    for (size_t i = 0; i < program->count; i++)
-        found |= program->phases[i].phase->scratch != NULL;
-    return found;
+    if (options->scratch.bytes)
+        return program->tile_count;
+    uint32_t most = 0;
+    for (size_t i = 0; i < program->count; i++) {
+        const struct scratch_range *ranges = program->phases[i].phase->scratch;
+        uint32_t tiles = 0;
+        for (uint32_t tile = 0; ranges && tile < program->tile_count; tile++)
+            tiles += ranges[tile].bytes > 0;
+        most = max_u32(most, tiles);
+    }
+    return most;
 }
 
 void program_clear(struct program *program)

@@ -34,7 +34,8 @@ struct job_options options_for_outcome(const struct job_options *options);
 bool program_select(const struct program *program, struct job_options *options,
                     struct program *selected, struct error *error);
 
-bool program_has_scratch(const struct program *program, const struct job_options *options);
+/* How many tiles have scratch, in the phase where most do. */
+uint32_t program_scratch_tiles(const struct program *program, const struct job_options *options);
 
 void program_clear(struct program *program);
 

@@ -21,6 +21,7 @@ struct proposal {
     const struct program *whole, *counted;
     const struct job_options *options;
     const bool *pinned;
+    bool counts_on_scratch;
     uint32_t *first_equals; /* of the counted phases */
     uint16_t to[MAX_TILES];
 };
@@ -95,7 +96,7 @@ static void propose(struct work *work, void *argument, size_t index)
     uint32_t tiles = proposal->whole->tile_count;
     struct partner_request request = {
         .tile_count = tiles,
-        .scratch = program_has_scratch(proposal->counted, proposal->options),
+        .scratch = proposal->counts_on_scratch,
         .pinned = find_pinned(work, tiles, proposal->pinned),
         .steps = LEAST_STEPS,
     };
@@ -145,6 +146,14 @@ static bool try_map(const struct job_service *service, const struct proposal *pr
     return true;
 }
 
+static bool try_model(const struct job_service *service, struct proposal *proposal, bool scratch,
+                      struct tile_map *best, struct error *error)
+{
+    proposal->counts_on_scratch = scratch;
+    return work_run(&(struct runner){0}, propose, proposal, NULL, error) &&
+           try_map(service, proposal, best, error);
+}
+
 static bool find_map(const struct job_service *service, struct proposal *proposal,
                      struct tile_map *map, struct error *error)
 {
@@ -154,10 +163,15 @@ static bool find_map(const struct job_service *service, struct proposal *proposa
     if (!map->cycles_before)
         return true;
     proposal->first_equals = program_first_equals(proposal->counted, error);
+    if (!proposal->first_equals)
+        return false;
+    /* The model gives scratch to all tiles or to none, so where only some have it, try both. */
+    uint32_t tiles = program_scratch_tiles(proposal->counted, proposal->options);
     bool ok =
-        proposal->first_equals && work_run(&(struct runner){0}, propose, proposal, NULL, error);
+        (tiles == 0 || try_model(service, proposal, true, map, error)) &&
+        (tiles == proposal->whole->tile_count || try_model(service, proposal, false, map, error));
     free(proposal->first_equals);
-    return ok && try_map(service, proposal, map, error);
+    return ok;
 }
 
 bool remap_program(const struct job_service *service, const struct program *program,
