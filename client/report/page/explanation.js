@@ -13,7 +13,7 @@ function describeCostly({ phases, label, horizonCycles, binds }, totalCycles, go
   const name = make('b', phases.length > 1 ? 'Phases ' : 'Phase ', ...links,
     more > 0 ? ` and ${count(more)} more` : '', label ? ` (${label})` : '');
   const share = percent(horizonCycles * phases.length, totalCycles);
-  return make('p', name, make('span.quiet', ` ${share} of the cycles. `), binds.text);
+  return make('p', name, make('span.quiet', ` · ${share} of the cycles · `), binds.text);
 }
 
 function describeAdvice({ advice, totalCycles }, givenRows) {
