@@ -42,7 +42,9 @@ class Browser:
         return message["result"]
 
     def open(self, url):
-        self.navigate("about:blank")
+        """Loads the page afresh, even if it is the one that is open."""
+        if self.evaluate("location.href").split("#")[0] == url.split("#")[0]:
+            self.navigate("about:blank")
         self.navigate(url)
 
     def settle(self):

@@ -1,5 +1,6 @@
 """The page of xschedctl report, in Chromium and in Firefox."""
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -447,5 +448,6 @@ class InChromium(PageTests, harness.TestCase):
 
 
 @unittest.skipUnless(Firefox.PROGRAM, "needs firefox-esr on PATH, or $FIREFOX")
+@unittest.skipIf(os.environ.get("XSCHED_SANITIZE"), "InChromium has run all the same C")
 class InFirefox(PageTests, harness.TestCase):
     BROWSER = Firefox
