@@ -5,7 +5,7 @@
 #   ASSERTS=1      keep assertions, as `make test` and SANITIZE do; use a BUILD of its own
 #   SANITIZE=list  as for -fsanitize=; give each list a BUILD of its own
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 ASSERTS ?= $(SANITIZE)
