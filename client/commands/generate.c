@@ -25,6 +25,7 @@ static const struct flag flags[] = {
 struct generate_flags {
     struct workload_options workload;
     struct collective_options collective; /* has a name only if the operand is one */
+    struct phase *phase; /* the collective, made before any output since it may not fit */
     uint32_t version;
     const char *path;
 };
@@ -92,13 +93,11 @@ static bool write_phases(const struct generate_flags *request, struct snapshot_w
 {
     if (request->workload.name)
         return workload_generate(&request->workload, write_phase, writer, error);
-    struct phase *phase = collective_generate(&request->collective, error);
-    return phase && write_phase(writer, 0, phase, error);
+    return write_phase(writer, 0, phase_retain(request->phase), error);
 }
 
-static enum exit_status run(struct invocation *call)
+static enum exit_status write_snapshot(struct generate_flags request)
 {
-    struct generate_flags request = read_request(call);
     struct output output;
     struct error error;
     if (!output_open(&output, request.path, &error))
@@ -112,6 +111,18 @@ static enum exit_status run(struct invocation *call)
     }
     snapshot_write_end(&writer);
     return output_commit(&output, &error) ? EXIT_DONE : command_fail(&error);
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    struct generate_flags request = read_request(call);
+    struct error error;
+    if (request.collective.name &&
+        !(request.phase = collective_generate(&request.collective, &error)))
+        return command_fail(&error);
+    enum exit_status status = write_snapshot(request);
+    phase_release(request.phase);
+    return status;
 }
 
 #define WORKLOAD(name, function, transfers, summary) "\n  " name ": " summary " (" #transfers ")"

@@ -37,8 +37,8 @@ static uint32_t block_address(struct collective_draft *draft, uint32_t buffer, u
     uint64_t bytes = (uint64_t)draft->words * WORD_BYTES;
     if (draft->ok && buffer + (block + UINT64_C(1)) * bytes > end)
         draft->ok = error_set(draft->error, ERROR_INPUT,
-                              "%u blocks of %u words do not fit in a tile's buffer", block + 1,
-                              draft->words);
+                              "blocks of %u words do not fit in a tile's buffer: it holds %u",
+                              draft->words, (uint32_t)((end - buffer) / bytes));
     return (uint32_t)(buffer + block * bytes);
 }
 
