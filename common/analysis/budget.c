@@ -1,6 +1,9 @@
 /*
  * The program is scheduled again at several prices for a row word, which gives each phase a few
  * offers. The frontier picks among them, and the quickest pick that really fits is taken.
+ *
+ * That is done even if the usual rows fit. A search for small rows may, by luck, end a few cycles
+ * before the usual one, and a loose budget must not give more cycles than a tight one.
  */
 #include "common/analysis/budget.h"
 
@@ -13,7 +16,7 @@
 #include "common/base/util.h"
 #include "common/table/footprint.h"
 
-static const uint32_t word_prices[] = {4, 16, 64, 256, MOST_WORD_PRICE};
+static const uint32_t word_prices[] = {4, 16, 128, MOST_WORD_PRICE};
 
 /* The result as asked for, then each price and the objective `size`, with and without widths. */
 enum { MOST_RUNS = 1 + 2 * (COUNT_OF(word_prices) + 1) };
@@ -118,7 +121,7 @@ static struct phase_offer make_offer(struct work *work, const struct fitting *fi
 }
 
 /* The frontier over the distinct phases, with its picks spread over all the phases. */
-static struct frontier find_ways(struct work *work, const struct fitting *fitting, bool lucky_too)
+static struct frontier find_ways(struct work *work, const struct fitting *fitting)
 {
     uint32_t *repeats = ZEROED(work, uint32_t, fitting->phase_count);
     uint32_t *places = NEW(work, uint32_t, fitting->phase_count), count = 0;
@@ -129,11 +132,8 @@ static struct frontier find_ways(struct work *work, const struct fitting *fittin
         if (!repeats[phase])
             continue;
         struct phase_offer *offers = NEW(work, struct phase_offer, fitting->run_count);
-        for (uint32_t run = 0; run < fitting->run_count; run++) {
+        for (uint32_t run = 0; run < fitting->run_count; run++)
             offers[run] = make_offer(work, fitting, run, phase, repeats[phase]);
-            if (offers[run].cycles < offers[0].cycles && !lucky_too)
-                offers[run] = offers[0]; /* of two equal offers, the frontier takes the first */
-        }
         places[phase] = count;
         phases[count++] = (struct phase_offers){offers, fitting->run_count};
     }
@@ -175,11 +175,12 @@ static void take_picks(struct fitting *fitting, const uint8_t *picks)
     }
 }
 
-/* Takes the quickest way that fits. Otherwise `least` becomes the smallest, if that is smaller. */
-static bool take_quickest(struct work *work, struct fitting *fitting, bool lucky_too,
-                          struct job_figures *least)
+static void choose(struct work *work, void *argument, size_t index)
 {
-    struct frontier frontier = find_ways(work, fitting, lucky_too);
+    (void)index;
+    struct fitting *fitting = argument;
+    struct frontier frontier = find_ways(work, fitting);
+    struct job_figures least = fitting->runs[0]->figures;
     for (uint32_t way = 0; way < frontier.count; way++) {
         struct job_figures figures = figures_of_picks(work, fitting, frontier.picks[way]);
         debug_log("budget: way %u of %u needs %" PRIu64 " bytes on tile %" PRIu64, way + 1,
@@ -187,25 +188,11 @@ static bool take_quickest(struct work *work, struct fitting *fitting, bool lucky
         if (figures.patched_table_bytes <= fitting->budget) {
             take_picks(fitting, frontier.picks[way]);
             fitting->runs[0]->figures = figures;
-            return true;
+            return;
         }
-        if (figures.patched_table_bytes < least->patched_table_bytes)
-            *least = figures;
+        if (figures.patched_table_bytes < least.patched_table_bytes)
+            least = figures;
     }
-    return false;
-}
-
-/*
- * By luck, a search for small rows may end a few cycles before the usual one. Such a result is
- * taken only if nothing else fits, or a tighter budget would give fewer cycles than a loose one.
- */
-static void choose(struct work *work, void *argument, size_t index)
-{
-    (void)index;
-    struct fitting *fitting = argument;
-    struct job_figures least = fitting->runs[0]->figures;
-    if (take_quickest(work, fitting, false, &least) || take_quickest(work, fitting, true, &least))
-        return;
     error_set(work->error, ERROR_LIMIT,
               "the rows of tile %" PRIu64 " do not fit in %" PRIu64
               " bytes: the least budget that would do is %" PRIu64,
@@ -216,7 +203,7 @@ static void choose(struct work *work, void *argument, size_t index)
 bool budget_fit(const struct job_service *service, const struct job_options *options,
                 uint64_t max_table_bytes, struct job_outcome *outcome, struct error *error)
 {
-    if (outcome->figures.patched_table_bytes <= max_table_bytes)
+    if (!outcome->figures.phase_count)
         return true;
     struct fitting fitting = {
         .service = service,

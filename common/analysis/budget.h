@@ -8,8 +8,8 @@
 bool budget_prepare(struct job_options *options, struct error *error);
 
 /*
- * `outcome` came from these options, once prepared. If its table is over the budget, phases get
- * other results. An ERROR_LIMIT names a tile that cannot fit, and the least budget that would do.
+ * `outcome` came from these options, once prepared. Its phases may get other results.
+ * An ERROR_LIMIT names a tile that cannot fit, and the least budget that would do.
  */
 bool budget_fit(const struct job_service *service, const struct job_options *options,
                 uint64_t max_table_bytes, struct job_outcome *outcome, struct error *error);

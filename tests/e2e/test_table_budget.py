@@ -30,8 +30,20 @@ class Budget(TestCase):
             self.ctl("verify", path, "rows.json")
             cycles.append(total)
         self.assertEqual(cycles, sorted(cycles, reverse=True))
-        self.assertGreater(cycles[0], cycles[-1])
-        self.assertEqual(cycles[-1], usual[1])
+        self.assertLessEqual(cycles[-1], usual[1])
+        self.assertEqual(self.figures(path, "--max-table-bytes", 1 << 20)[1], cycles[-1])
+
+    def test_only_as_many_phases_give_up_cycles_as_must(self):
+        options = "all-gather", "--tiles", 4, "--group", 4, "--schema-version", 4, "--words"
+        gathers = [json.loads(self.generate(*options, words).read_text())["phases"][0]
+                   for words in (512, 2048)]
+        path = self.write("in.json", program(4, *[phase["transfers"] for phase in gathers]))
+        size, quickest = self.figures(path)
+        smallest, slowest = self.figures(path, "--objective", "size")
+        self.assertLessEqual(self.least(path)[1], smallest)
+        _, between = self.figures(path, "--max-table-bytes", size - 1)
+        self.assertLess(quickest, between)
+        self.assertLess(between, (quickest + slowest) / 2)
 
     def test_the_values_of_patches_count(self):
         repeated = {**transfer(3, [0], 8), "source_addresses": list(range(0x50000, 0x51900, 64))}
