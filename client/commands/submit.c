@@ -221,9 +221,7 @@ static enum exit_status run(struct invocation *call)
 {
     struct submit_flags submit = {
         .submission = submission_default(),
-        .report = {.options = &submit.submission.options,
-
-                   .start_ns = clock_ns()},
+        .report = {.options = &submit.submission.options, .start_ns = clock_ns()},
     };
     read_flags(&submit, call);
     enum exit_status status = submit_file(&submit, call);

@@ -28,6 +28,14 @@ struct short_text text_count(uint64_t number)
     return text_format("%s,%03" PRIu64, text_count(number / 1000).bytes, number % 1000);
 }
 
+/* Negative for a control. One of Unicode's text direction would reorder the figures after it. */
+static int printed_width(wchar_t character)
+{
+    bool embeds = character >= 0x202a && character <= 0x202e;
+    bool isolates = character >= 0x2066 && character <= 0x2069;
+    return embeds || isolates ? -1 : wcwidth(character);
+}
+
 /* Copies characters while they fit, and says whether that was all of them. */
 static bool copy_printable(struct short_text *out, const char *text, int most)
 {
@@ -35,7 +43,7 @@ static bool copy_printable(struct short_text *out, const char *text, int most)
     for (size_t used = 0, left = strlen(text); left > 0;) {
         wchar_t character;
         size_t size = mbrtowc(&character, text, left, &(mbstate_t){0});
-        int width = size <= left ? wcwidth(character) : -1;
+        int width = size <= left ? printed_width(character) : -1;
         size_t taken = size <= left ? size : 1;
         const char *shown = text;
         if (width < 0) {

@@ -111,6 +111,13 @@ class Compare(Case):
         self.assertEqual([row["Ref"] for row in horizon], harness.column(text, "horizonCycles"))
         self.assertEqual([row["Status"] for row in horizon + words], ["SAME"] * 4)
 
+    def test_names_and_labels_neither_pass_for_figures_nor_reach_the_markdown(self):
+        name = "<b>|`@all\x1b[2J\nphase=7 destinations=1\rtotalMs=1"
+        path = self.write(name, {**harness.snapshot(), "phase_labels": {"0": name}})
+        output = self.compare(self.local(path), self.local(path, "--json"), "--fail-on-slow").stdout
+        self.assertEqual([row["Phase"] for row in tables(output)[0]], ["0", "1"])
+        self.assertNotRegex(output, "[<@\x1b]")
+
     def test_bad_reports_name_the_cause(self):
         good = log(phase(0))
         for bad, cause in [("", "not a report"), (good.encode("utf-16"), "line 1: not UTF-8"),

@@ -84,7 +84,8 @@ class Table(Case):
 
     def test_labels_stay_text_within_80_columns(self):
         content = snapshot(seeds=(1, 2, 3, 4))
-        content["phase_labels"] = {"0": "halo", "1": "全" * 20, "2": "e\u0301\x1b[2J\n\x9b",
+        content["phase_labels"] = {"0": "halo", "1": "全" * 20,
+                                   "2": "e\u0301\x1b[2J\n\x9b\u202e",
                                    "3": "a very long label " * 9}
         content["phases"][0]["transfers"][0]["source_addresses"] += [0x50000, 0x50004]
         name = "folder/" * 20 + "\x1b" + "n" * 90
@@ -93,7 +94,7 @@ class Table(Case):
         self.assertLessEqual(max(map(width, screen.splitlines())), 80)
         self.assertNotRegex(screen, "[\x1b\x9b]")
         names = list(table(screen))
-        self.assertEqual([names[0], names[2]], ["0 (x3) halo", "2 e\u0301?[2J??"])
+        self.assertEqual([names[0], names[2]], ["0 (x3) halo", "2 e\u0301?[2J???"])
         self.assertRegex(names[1] + names[3], r"^1 全+\.\.\.3 a very long label .*\.\.\.$")
         widths = {width(line) for line in screen.splitlines() if "computed" in line}
         self.assertEqual(len(widths), 1)
