@@ -9,7 +9,8 @@ SCRATCH = "0xc8000:16384"
 def mixed_snapshot():
     """Phase 2 can be paired, phase 3 is in a Repeat loop, and phases 4 and 5 equal phase 0."""
     content = harness.snapshot(seeds=(1, 2, 3, 4, 1, 1), count=200, tiles=64)
-    content["phase_labels"] = {"1": "a label that is much too long for its column"}
+    content["phase_labels"] = {"1": "a label that is much too long for its column",
+                               "2": "encoder_layer_11_self_attention_query_key_value_projection"}
     content["phases"][2]["transfers"] = [
         transfer(tile, 0x50000, 300, *((pair + i, 0x80000 + 0x800 * tile) for i in (0, 1)))
         for tile in range(8) for pair in (0, 2, 4, 6) if pair != tile & ~1]

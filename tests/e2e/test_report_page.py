@@ -183,6 +183,7 @@ class PageTests:
         self.write(name, {**harness.snapshot(), "phase_labels": {"1": name}})
         page = self.open(name, at="phase=1&<b id=bold>=1")
         self.assertEqual(page.texts("#phases .label"), [name])
+        self.assertEqual(page.texts("#phase-title bdi, #binds bdi, #memory-phases bdi"), 3 * [name])
         self.assertIn("<b id", page.text("#notice"))
         self.assertEqual(page.text("#name"), name)
         self.assertEqual(page.texts("#bold"), [])
@@ -280,6 +281,7 @@ class PageTests:
         for fragment, notice in [("transfer=200", "Phase 0 has no transfer 200: it has 200 "),
                                  ("transfer=1&part=99", "Transfer 1 has no part 99"),
                                  ("tile=64", "There is no tile 64"), ("tile=x", '"tile=x"'),
+                                 ("from=90000", "Phase 0 has no such range"),
                                  ("constructor=1", '"constructor=1"')]:
             self.follow(f"phase=0&{fragment}", "#notice", notice)
             self.assertIn("phase 0", page.text("#phase-title"))
@@ -308,6 +310,13 @@ class PageTests:
         self.assertEqual([row[:4] for row in page.cells("#details .endpoints")], [
             ["source", "0", "1", "0x50000"], ["receiver", "2", "1", "0x60000"],
             ["scratch", "3", "1", "0xc8000"]])
+
+    def test_it_schedules_with_scratch(self):
+        snapshot = snapshot_of(8, [transfer(0, 0x50000, 1000, (2, 0x60000))])
+        page = self.open(self.write("s.json", snapshot), "--select-widths", "--scratch", SCRATCH,
+                         at="transfer=0")
+        self.assertIn("(Paired64)", page.text("#details"))
+        self.assertIn(["scratch", "3"], [row[:2] for row in page.cells("#details .endpoints")])
 
     def test_the_parts_of_a_long_transfer_add_up(self):
         snapshot = snapshot_of(4, [transfer(0, 0x50000, 70000, (2, 0x60000))])
@@ -422,12 +431,15 @@ class PageTests:
         self.assertEqual(page.text("#details-title"), "Transfer 1")
 
     def test_nothing_is_cut_at_400_pixels(self):
-        page, _ = self.open_mixed(size=NARROW, advice=True)
+        page, _ = self.open_mixed(size=NARROW, advice=True, at="phase=2")
         self.assertTrue(self.in_sight("#phases tbody td:nth-child(5)"))
         self.assertTrue(self.in_sight("#phases tbody .bar"))
         self.assertEqual(page.evaluate(
-            "[document.documentElement, ...document.querySelectorAll('.top .scroll')]"
-            ".map(e => e.scrollWidth - e.clientWidth)"), [0, 0, 0])
+            "[...document.querySelectorAll('html, .top .scroll, .card')]"
+            ".filter(e => e.scrollWidth > e.clientWidth).map(e => e.id || e.tagName)"), [])
+        self.assertEqual(page.evaluate(
+            "Math.max(...[...document.querySelectorAll('#advice code span')]"
+            ".map(word => word.getClientRects().length))"), 1)
 
 
 @unittest.skipUnless(Chromium.PROGRAM, "needs chromium on PATH, or $CHROMIUM")

@@ -1,6 +1,7 @@
 // What every view needs. Text only ever enters the page as text nodes.
 /* exported byId, make, link, table, count, counted, percent, hex, kibibytes, colours, blend,
-   openCanvas, pointerIn, showTip, tipOnHover, largest, bar, phaseName, onNumber, keepingFocus */
+   openCanvas, pointerIn, showTip, tipOnHover, largest, bar, labelled, phaseName, onNumber,
+   keepingFocus */
 'use strict';
 
 function byId(id) {
@@ -70,8 +71,13 @@ function percent(part, whole) {
   return `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 }
 
+// A label is isolated, so that one which runs from right to left cannot reorder what follows it.
+function labelled(label) {
+  return label ? make('span', ' (', make('bdi', label), ')') : '';
+}
+
 function phaseName({ phase, label }) {
-  return label ? `${phase} (${label})` : String(phase);
+  return make('span', String(phase), labelled(label));
 }
 
 function hex(address) {

@@ -1,5 +1,5 @@
 // What `xschedctl explain` says: what binds the costliest phases, and what would help.
-/* global byId, make, link, table, count, percent */
+/* global byId, make, link, table, count, percent, labelled */
 /* exported showExplanation */
 'use strict';
 
@@ -11,9 +11,14 @@ function describeCostly({ phases, label, horizonCycles, binds }, totalCycles, go
     link(String(phase), () => go({ phase, tile, transfer: undefined, part: undefined }))]);
   const more = phases.length - EQUAL_PHASES_NAMED;
   const name = make('b', phases.length > 1 ? 'Phases ' : 'Phase ', ...links,
-    more > 0 ? ` and ${count(more)} more` : '', label ? ` (${label})` : '');
+    more > 0 ? ` and ${count(more)} more` : '', labelled(label));
   const share = percent(horizonCycles * phases.length, totalCycles);
   return make('p', name, make('span.quiet', ` · ${share} of the cycles · `), binds.text);
+}
+
+// A browser would break a line at the hyphens of a flag.
+function unbrokenWords(text) {
+  return make('code', ...text.split(' ').flatMap((word, i) => [i ? ' ' : '', make('span', word)]));
 }
 
 function describeAdvice({ advice, totalCycles }, givenRows) {
@@ -23,7 +28,7 @@ function describeAdvice({ advice, totalCycles }, givenRows) {
   }
   if (!advice.length) return [make('p', 'None of the changes that were tried saves 0.1%.')];
   const rows = advice.map(({ title, gainCycles, change }) =>
-    [title, count(gainCycles), percent(gainCycles, totalCycles), make('code', change)]);
+    [title, count(gainCycles), percent(gainCycles, totalCycles), unbrokenWords(change)]);
   const needsMemory = advice.some(({ kind }) => /scratch|move/.test(kind));
   return [
     table('table.advice', ['Change', 'Saves', '', 'How'], rows),

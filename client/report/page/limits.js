@@ -91,7 +91,7 @@ function limitingAccounts(schedule, chooseTile) {
 
 function showLimits(schedule, chooseTile) {
   const { figures } = schedule;
-  byId('phase-title').textContent = `What limits phase ${phaseName(figures)}`;
+  byId('phase-title').replaceChildren('What limits phase ', phaseName(figures));
   byId('phase-facts').textContent = facts(figures);
   byId('verdict').textContent = verdict(figures);
   byId('limits').replaceChildren(...limitingAccounts(schedule, chooseTile));

@@ -1,7 +1,7 @@
 // Joins the parts of the page. Each shows what the view says, and changes it only through go().
 /* global byId, onNumber, keepingFocus, readJson, readMemory, readSchedule, Address, readView,
-   DEFAULT_VIEW, selectionOf, selectionKeys, showOverview, openingPhase, PhaseTable, Memory,
-   showExplanation, showLimits, showDetails, showCode, Timeline, Chip */
+   checkRange, DEFAULT_VIEW, selectionOf, selectionKeys, showOverview, openingPhase, PhaseTable,
+   Memory, showExplanation, showLimits, showDetails, showCode, Timeline, Chip */
 'use strict';
 
 // What no longer applies in another phase.
@@ -58,6 +58,10 @@ class Report {
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.redraw());
   }
 
+  figuresOf(view) {
+    return this.overview.phases.find(({ phase }) => phase === view.phase);
+  }
+
   // An address from elsewhere that selects something, and does not say where to look, looks there.
   follow() {
     const problems = [];
@@ -66,6 +70,7 @@ class Report {
     if (chosenForReader) view.phase = this.opening.figures.phase;
     byId('opening').textContent = chosenForReader ? this.opening.reason : '';
     if (chosenForReader && problems.length) problems.push(this.opening.reason);
+    checkRange(view, this.figuresOf(view), problems);
     const reveal = !history.state && view.from === undefined && view.top === undefined;
     this.show(view, { problems, reveal, revealDetails: !this.schedule }).catch(fail);
   }
@@ -94,7 +99,7 @@ class Report {
 
   async show(view, { problems, reveal, revealDetails, record }) {
     this.view = view;
-    const figures = this.overview.phases.find(({ phase }) => phase === view.phase);
+    const figures = this.figuresOf(view);
     keepingFocus(() => {
       this.phases.show(view, figures);
       this.memory.show(view);

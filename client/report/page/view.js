@@ -1,7 +1,7 @@
 // The view is all that the reader has chosen, as one object whose keys are those of the address's
 // fragment. A key that is undefined has its default. So a link, a reload and Back are one thing.
 /* global counted */
-/* exported Address, readView, DEFAULT_VIEW */
+/* exported Address, readView, checkRange, DEFAULT_VIEW */
 'use strict';
 
 const DEFAULT_VIEW = { order: 'latest', measure: 'received' };
@@ -45,6 +45,16 @@ function readView({ phases, tiles }, problems) {
     delete view[key];
   }
   return view;
+}
+
+// Takes out of the view a range of cycles that the phase lacks, and describes it in `problems`.
+function checkRange(view, { phase, horizonCycles }, problems) {
+  const { from = 0, to = horizonCycles } = view;
+  if (from < Math.min(to, horizonCycles) || !('from' in view || 'to' in view)) return;
+  problems.push(`Phase ${phase} has no such range of cycles: it lasts ` +
+    `${counted(horizonCycles, 'cycle')}.`);
+  delete view.from;
+  delete view.to;
 }
 
 function fragmentOf(view) {
