@@ -28,3 +28,7 @@ lint-report:
 BENCHMARKS += bench-report
 bench-report: all
 	$(PYTHON) -B tests/bench/report.py --build $(BUILD)
+
+.PHONY: report-picture
+report-picture: $(BUILD)/xschedctl
+	$(PYTHON) -B mk/report-picture.py $< docs/report.png
