@@ -20,7 +20,10 @@ enum {
 };
 
 /* timing/timetable.c */
-enum { OPEN_GAPS = 256 }; /* on a port; older ones are given up */
+enum {
+    OPEN_GAPS = 256,     /* on a port; older ones are given up */
+    TIMETABLE_STEPS = 3, /* what one of its steps counts as, beside one of ports.h */
+};
 
 /* strategy/rounds.c */
 enum { ONE_SIDED_DIVISOR = 8 }; /* of the streams, this share may stay within a side */
@@ -50,6 +53,7 @@ enum {
     PLANNER_REACH = 256,  /* streams weighed for each piece */
     STEP_COST = 2,        /* in a sweep, for each station between two sources, */
     FIRST_STEP_COST = 64, /* and between the chip's edge and the first */
+    BLOCKER_COST = 16,
     FIRST_CHOICE_NOISE = 64,
 };
 
@@ -75,14 +79,25 @@ enum {
     SHOP_REACH = 8,
 };
 
+/* place/marks.c: the bits of a tile's map for each of its messages, unless the horizon needs fewer
+ */
+enum {
+    LEAST_MARK_BITS = 256,
+    AMPLE_MARK_BITS = 1024, /* in a map of up to SMALL_MAP_BITS */
+    SMALL_MAP_BITS = 1 << 15,
+};
+
 /* search/ */
 enum {
     SMALL_STREAMS = 32, /* a small component has at most this many, */
     MANY_MESSAGES = 6,  /* each of at least this many messages on average */
     ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
     MOST_DISTRUSTS = 2, /* how often a search goes on because placement has added much */
-    PLACING_STEPS = 3,  /* for each receive */
-    HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
+    HOPELESS_DIVISOR =
+        16,              /* a draft that is later than the best plan by this share is not placed */
+    FILLED_DIVISOR = 32, /* fillers that end within this share of the bound need no rival */
+    PLACING_STEPS = 3,   /* for each receive */
+    HORIZON_STEPS = 16,  /* how many longer horizons are weighed against their smaller rows */
 };
 #define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
 #define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */

@@ -1,42 +1,49 @@
-/* The state of one placement. */
+/* The state of one placement, and the plan that it writes. */
 #ifndef XSCHED_SCHEDULE_PLACE_PLACER_H
 #define XSCHED_SCHEDULE_PLACE_PLACER_H
 
 #include "common/schedule/encode/plan.h"
-#include "common/schedule/place/controls.h"
+#include "common/schedule/place/marks.h"
 #include "common/schedule/strategy/strategy.h"
 #include "common/schedule/timing/ports.h"
-
-/* How much of a stream has been placed. */
-struct progress {
-    uint32_t piece;
-    uint32_t subset; /* where the plan lists its receivers, or 0 */
-    uint16_t words;  /* of that piece */
-};
 
 struct placer {
     struct work *work;
     const struct problem *problem;
     const bool *strict; /* by tile: it must have no sendpicp. NULL if no tile must */
     struct ports ports;
-    struct tile_controls *controls;
-    struct arrival *arrivals;  /* room for a multicast's */
-    struct progress *progress; /* by stream */
-    LIST(struct message) messages;
-    LIST(uint16_t) subsets;
+    struct tile_marks *marks;
     int32_t shortest; /* message, in items */
+
+    struct plan **plan;         /* from malloc, so that the winner's is never copied */
+    struct message *next, *end; /* the room that it has left */
+    LIST(uint16_t) subsets;
 };
 
-/* Lists a stream's receivers in the plan, and returns where. */
-static inline uint32_t add_subset(struct placer *placer, const struct stream *stream)
+/* Frees `*plan`, and begins one with room for this many messages. */
+void placer_begin_plan(struct placer *placer, struct plan **plan, size_t room);
+void placer_grow_plan(struct placer *placer);
+void placer_finish_plan(struct placer *placer);
+
+/* The `form` of a stream's messages. If it is partial, this lists its receivers in the plan. */
+uint32_t placer_form(struct placer *placer, const struct stream *stream);
+
+static inline void placer_add(struct placer *placer, const struct stream *stream,
+                              const struct piece *piece, int32_t start, uint32_t form)
 {
-    if (!placer->subsets.count)
-        *APPEND(placer->work, placer->subsets) = 0; /* index 0 is taken */
-    uint32_t index = placer->subsets.count;
-    *APPEND(placer->work, placer->subsets) = stream->receiver_count;
-    for (uint32_t r = 0; r < stream->receiver_count; r++)
-        *APPEND(placer->work, placer->subsets) = stream->receivers[r].rank;
-    return index;
+    if (placer->next == placer->end)
+        placer_grow_plan(placer);
+    *placer->next++ = (struct message){piece->transfer, start, piece->offset, piece->words, form};
+    placer->shortest = min_i32(placer->shortest, piece_items(stream, piece));
 }
+
+/*
+ * The two ways to place a component; each returns its horizon.
+ *
+ * All drafts with bookings are placed at once, before any other, and their horizons go in `ends`.
+ */
+int32_t replay_bookings(struct placer *placer, const struct draft *drafts, int32_t *ends);
+int32_t append_runs(struct placer *placer, const struct component *component,
+                    const struct draft *draft);
 
 #endif

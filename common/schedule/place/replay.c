@@ -3,10 +3,11 @@
  * and receive in another (R5). So all are booked again, on one timetable and in the same order,
  * each at its drafted start or else in the next gap.
  */
-#include "common/schedule/place/replay.h"
+#include "common/schedule/place/placer.h"
 
 #include <stdlib.h>
 
+#include "common/schedule/timing/lengths.h"
 #include "common/schedule/timing/timetable.h"
 
 static void replay_booking(struct placer *placer, struct timetable *table,
@@ -18,16 +19,12 @@ static void replay_booking(struct placer *placer, struct timetable *table,
         copy.receiver_count = booking->receiver_count;
         copy.partial = true;
     }
-    uint32_t form = copy.paired ? MESSAGE_PAIRED : 0;
-    if (copy.partial)
-        form += 2 * add_subset(placer, &copy);
+    uint32_t form = placer_form(placer, &copy);
     for (struct piece rest = booking->piece; rest.words;) {
         struct piece part = take_legal_part(&copy, &rest, placer->strict);
         int32_t start = timetable_earliest(table, &copy, &part, booking->start);
         timetable_book(table, &copy, &part, start);
-        *APPEND(placer->work, placer->messages) =
-            (struct message){part.transfer, start, part.offset, part.words, form};
-        placer->shortest = min_i32(placer->shortest, piece_items(&copy, &part));
+        placer_add(placer, &copy, &part, start, form);
     }
 }
 
@@ -40,18 +37,19 @@ static int by_start(const void *a, const void *b)
     return (left->transfer > right->transfer) - (left->transfer < right->transfer);
 }
 
-static void copy_cycles(struct work *work, struct cycles *to, const struct cycle_set *from)
-{
-    for (uint32_t i = 0; i < from->list.count; i++)
-        cycles_add(work, to, from->list.items[i], true);
-}
-
-/* Other components meet these only under R5, for which one kind of control is like another. */
+/* Other components meet these tiles' sends and controls under R5. */
 static void hand_over(struct placer *placer, const struct timetable *table)
 {
-    for (uint32_t tile = 0; tile < placer->problem->shape->phase->tile_count; tile++) {
-        copy_cycles(placer->work, &placer->controls[tile].sends, &table->tiles[tile].send_starts);
-        copy_cycles(placer->work, &placer->controls[tile].muxes, &table->tiles[tile].controls);
+    for (uint32_t t = 0; t < placer->problem->shape->phase->tile_count; t++) {
+        const struct tile_timetable *tile = &table->tiles[t];
+        for (uint32_t i = 0; i < tile->send_starts.list.count; i++) {
+            mark_send(&placer->marks[t], tile->send_starts.list.items[i]);
+            placer->ports.tiles[t].send_free = tile->send_starts.list.items[i] + 1;
+        }
+        for (uint32_t i = 0; i < tile->controls.list.count; i++) {
+            mark_control(&placer->marks[t], tile->controls.list.items[i]);
+            placer->ports.tiles[t].receive_free = tile->controls.list.items[i];
+        }
     }
 }
 
@@ -78,7 +76,8 @@ int32_t replay_bookings(struct placer *placer, const struct draft *drafts, int32
         ends[c] = table.horizon;
         horizon = max_i32(horizon, table.horizon);
     }
-    qsort(placer->messages.items, placer->messages.count, sizeof(struct message), by_start);
+    struct message *first = (*placer->plan)->messages;
+    qsort(first, (size_t)(placer->next - first), sizeof(struct message), by_start);
     hand_over(placer, &table);
     return horizon;
 }

@@ -66,6 +66,7 @@ static void deal_streams(struct work *work, struct problem *problem, const uint3
             problem->stream_of[stream->pieces->transfer] = next[number];
         sorted[next[number]++] = *stream;
         component->stream_count++;
+        component->piece_count += stream->piece_count;
         component->receive_count += stream->piece_count * stream->receiver_count;
         component->unicast_count += is_plain_unicast(stream);
         component->multicast |= stream->receiver_count > 1;

@@ -1,17 +1,12 @@
 /* R11: how long a stream must wait for one that it follows. */
 #include "common/schedule/problem/problem.h"
 
-static const struct receiver *find_receiver(const struct stream *stream, uint32_t tile)
+static inline const struct receiver *find_receiver(const struct stream *stream, uint32_t tile)
 {
-    uint32_t low = 0, high = stream->receiver_count - 1U;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (stream->receivers[middle].tile < tile)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return stream->receivers[low].tile == tile ? &stream->receivers[low] : NULL;
+    const struct receiver *at = stream->receivers;
+    for (uint32_t size = stream->receiver_count; size > 1; size -= size / 2)
+        at += at[size / 2].tile <= tile ? size / 2 : 0;
+    return at->tile == tile ? at : NULL;
 }
 
 static void add_tie(struct waits *waits, int32_t wait)

@@ -54,12 +54,13 @@ struct stream {
     float mean_delay; /* P - S, over the receivers */
     int16_t tail;     /* from the end of a send until its last write has settled */
     bool paired;
-    bool contested; /* R7: some piece reads an element that the source also writes */
-    bool dependent; /* R11: it is one transfer, which must precede or follow others */
-    bool patched;   /* R12: each further message costs a patch */
-    bool partial;   /* it goes to only some of its transfers' destinations */
-    bool divisible; /* it could go as several copies, each to some of its receivers */
-    bool filler;    /* a copy, to be sent while its receiver is itself multicasting */
+    bool contested;        /* R7: some piece reads an element that the source also writes */
+    bool writes_contested; /* some receiver is contested */
+    bool dependent;        /* R11: it is one transfer, which must precede or follow others */
+    bool patched;          /* R12: each further message costs a patch */
+    bool partial;          /* it goes to only some of its transfers' destinations */
+    bool divisible;        /* it could go as several copies, each to some of its receivers */
+    bool filler;           /* a copy, to be sent while its receiver is itself multicasting */
 };
 
 struct component {
@@ -67,8 +68,8 @@ struct component {
     uint32_t stream_count;
     const uint16_t *tiles; /* that send, lend a lane or receive */
     uint32_t tile_count;
-    uint32_t receive_count; /* if no piece is cut */
-    uint32_t unicast_count; /* of its streams, those that are plain unicasts */
+    uint32_t piece_count, receive_count; /* if no piece is cut */
+    uint32_t unicast_count;              /* of its streams, those that are plain unicasts */
     bool multicast, divisible, contested, dependent; /* some stream is */
 };
 
@@ -167,6 +168,9 @@ static inline void receiver_locate(struct receiver *receiver, const struct site 
 
 /* Adds a stream, of which only the pieces, source, width and receivers' tiles and ranks are set. */
 void problem_add_stream(struct work *work, struct problem *problem, struct stream stream);
+
+/* Such a stream, with its items set too, and all the rest filled in. */
+struct stream complete_stream(const struct problem *problem, struct stream stream);
 
 /* The snapshot's transfers, as they are. */
 struct problem *problem_create(struct work *work, const struct shape *shape);

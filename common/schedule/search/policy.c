@@ -3,6 +3,7 @@
 
 enum component_class {
     CLASS_DEFAULT,
+    CLASS_ONE_STREAM,
     CLASS_SMALL_UNICAST,
     CLASS_UNICAST,
     CLASS_HALF_DUPLEX_UNICAST,
@@ -14,8 +15,10 @@ enum component_class {
 
 static enum component_class classify(const struct component *component)
 {
-    if (component->dependent || component->stream_count == 1)
+    if (component->dependent)
         return CLASS_DEFAULT;
+    if (component->stream_count == 1)
+        return CLASS_ONE_STREAM;
     if (component->multicast && component->unicast_count > component->tile_count / 2)
         return CLASS_MIXED;
     if (component->multicast)
@@ -42,9 +45,15 @@ static enum component_class classify(const struct component *component)
 
 static const struct recipe recipes[CLASSES][AIMS] = {
     [CLASS_DEFAULT] = {
-        [AIM_FAST]    = {2,   {LIST_ORDER, FIRST_FIT}},
-        [AIM_DEFAULT] = {8,   {LIST_ORDER, FIRST_FIT}},
-        [AIM_MAX]     = {64,  {LIST_ORDER, FIRST_FIT}},
+        [AIM_FAST]    = {1,   {FIRST_FIT}},
+        [AIM_DEFAULT] = {3,   {FIRST_FIT}},
+        [AIM_MAX]     = {32,  {FIRST_FIT}},
+        [AIM_SIZE]    = {2,   {LIST_ORDER, FIRST_FIT}},
+    },
+    [CLASS_ONE_STREAM] = {
+        [AIM_FAST]    = {1,   {LIST_ORDER}},
+        [AIM_DEFAULT] = {1,   {LIST_ORDER}},
+        [AIM_MAX]     = {1,   {LIST_ORDER}},
         [AIM_SIZE]    = {1,   {LIST_ORDER}},
     },
     [CLASS_SMALL_UNICAST] = {
@@ -75,7 +84,7 @@ static const struct recipe recipes[CLASSES][AIMS] = {
     },
     [CLASS_HALF_DUPLEX_MULTICAST] = {
         [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), STAGGER(0)}},
-        [AIM_DEFAULT] = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP),
+        [AIM_DEFAULT] = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP, .blockers_last = true),
                                WIDE_LAST(2, DOWN)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15)}},

@@ -27,6 +27,7 @@ struct contest {
     struct rating best;
     struct plan_figures figures;
     uint32_t smallest_row_words; /* of any trial */
+    int32_t last_drafted;        /* the horizon of the last finding */
     bool for_size;               /* the trials for cycles are over */
 };
 
@@ -118,6 +119,14 @@ static bool enter(struct work *work, struct contest *contest, const struct probl
     return fits;
 }
 
+/* Not worth placing. The margin is for open shops, whose drafts may be a little too long. */
+static bool is_hopeless(const struct contest *contest, const struct finding *finding)
+{
+    int32_t best = contest->best.horizon;
+    return contest->winner && !contest->for_size &&
+           finding->horizon - best > best / HOPELESS_DIVISOR + MAX_ROUTE;
+}
+
 /* False if any of its rows came out too large. */
 static bool run_trial(struct work *work, struct contest *contest,
                       const struct search_request *request)
@@ -128,7 +137,8 @@ static bool run_trial(struct work *work, struct contest *contest,
     bool fits = true;
     do {
         const struct finding *finding = search_finding(search);
-        if (finding->horizon > MAX_HORIZON)
+        contest->last_drafted = finding->horizon;
+        if (finding->horizon > MAX_HORIZON || is_hopeless(contest, finding))
             break;
         fits &= enter(work, contest, request->problem, finding, ends);
     } while (search_revise(work, search, ends));
@@ -152,13 +162,19 @@ static void try_to_fit(struct work *work, struct contest *contest, struct search
     run_trial(work, contest, &request);
 }
 
+static bool is_bound_to_lose(const struct contest *contest, const struct problem *problem)
+{
+    int64_t bound = proven_bound(problem, contest->options);
+    return bound > MAX_HORIZON ||
+           (contest->winner && !contest->for_size && bound >= contest->best.horizon);
+}
+
 static void try_aim(struct work *work, struct contest *contest, const struct problem *problem,
                     enum aim aim)
 {
     const struct schedule_options *options = contest->options;
     int64_t bound = proven_bound(problem, options);
-    bool bound_to_lose = contest->winner && bound >= contest->best.horizon && aim != AIM_SIZE;
-    bool skipped = bound > MAX_HORIZON || bound_to_lose;
+    bool skipped = is_bound_to_lose(contest, problem);
     debug_log("problem: transfers%s: %u streams in %u components, bound %lld%s", problem->variant,
               problem->streams.count, problem->component_count, (long long)bound,
               skipped ? ", which cannot win" : "");
@@ -180,14 +196,21 @@ static void try_for_cycles(struct work *work, struct contest *contest,
         try_aim(work, contest, problem, AIM_MAX);
 }
 
-static void try_fillers(struct work *work, struct contest *contest, const struct problem *given)
+/* True if they came so near the bound that the transfers as given need not be tried. */
+static bool try_fillers(struct work *work, struct contest *contest, const struct problem *given)
 {
     const struct schedule_options *options = contest->options;
-    if (options->effort == EFFORT_FAST || options->keep_transfers || options->untuned)
-        return;
+    if (options->effort == EFFORT_FAST || options->keep_transfers || options->untuned ||
+        is_bound_to_lose(contest, given))
+        return false;
     const struct problem *problem = problem_with_fillers(work, given);
-    if (problem)
-        try_for_cycles(work, contest, problem);
+    if (!problem)
+        return false;
+    contest->last_drafted = INT32_MAX;
+    try_for_cycles(work, contest, problem);
+    bool words_matter = options->max_row_words || options->word_price || wants_size(options);
+    return options->effort == EFFORT_DEFAULT && !words_matter &&
+           contest->last_drafted <= given->whole_bound + given->whole_bound / FILLED_DIVISOR;
 }
 
 static void hold_contest(struct work *work, void *argument, size_t index)
@@ -196,8 +219,8 @@ static void hold_contest(struct work *work, void *argument, size_t index)
     struct contest *contest = argument;
     struct variants variants = list_variants(work, contest->shape, contest->options);
     for (uint32_t i = 0; i < variants.count; i++)
-        try_for_cycles(work, contest, variants.items[i]);
-    try_fillers(work, contest, variants.given);
+        if (variants.items[i] != variants.given || !try_fillers(work, contest, variants.given))
+            try_for_cycles(work, contest, variants.items[i]);
     contest->for_size = wants_size(contest->options);
     for (uint32_t i = 0; contest->for_size && i < variants.count; i++)
         try_aim(work, contest, variants.items[i], AIM_SIZE);

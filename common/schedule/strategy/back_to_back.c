@@ -30,11 +30,7 @@ static struct component without_contests(struct work *work, const struct compone
     struct stream *streams = work_copy(work, &work->scratch, component->streams,
                                        component->stream_count * sizeof *streams);
     for (struct stream *stream = streams; stream < streams + copy.stream_count; stream++) {
-        stream->contested = false;
-        stream->receivers = work_copy(work, &work->scratch, stream->receivers,
-                                      stream->receiver_count * sizeof *stream->receivers);
-        for (uint32_t r = 0; r < stream->receiver_count; r++)
-            stream->receivers[r].contested = false;
+        stream->contested = stream->writes_contested = false;
     }
     copy.streams = streams;
     copy.contested = false;
@@ -56,9 +52,8 @@ static void book_sends(struct back_to_back *b, const struct component *relaxed,
             int32_t items = piece_items(stream, piece);
             struct timed_send send = {run.stream, piece, 0, false};
             if (stream->divisible && legal_length(stream, items, NULL) == items) {
-                send.start = ports_earliest(&ports, &relaxed->streams[run.stream], piece);
+                send.start = ports_append(&ports, &relaxed->streams[run.stream], piece);
                 send.booked = true;
-                ports_commit(&ports, &relaxed->streams[run.stream], piece, send.start);
                 timetable_book_send(&b->table, stream, piece, send.start);
             }
             *APPEND(work, b->sends) = send;
@@ -138,5 +133,4 @@ const struct strategy strategy_back_to_back = {
     .run = run_back_to_back,
     .suits = suits,
     .usual = {.word_price = 1, .reach = DISPATCH_REACH},
-    .seeded = true,
 };

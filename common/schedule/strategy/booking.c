@@ -13,7 +13,7 @@ void booking_end(const struct timetable *table, struct draft *draft)
 {
     draft->horizon = table->horizon;
     draft->words = table->words;
-    draft->steps += table->steps;
+    draft->steps = (draft->steps + table->steps) * TIMETABLE_STEPS;
 }
 
 void draft_note(struct timetable *table, struct draft *draft, uint32_t stream,

@@ -31,7 +31,7 @@ static void send_and_fill(struct planner *planner, struct offer offer, uint32_t 
     while (planner->fronts[fillers].stream_count) {
         struct offer copy = planner_best_offer(planner, fillers);
         int32_t delay = receiver_delay(planner->streams[copy.stream].receivers);
-        if (copy.start + delay + planner_piece(planner, copy.stream).words / 2 > until)
+        if (copy.quote.start + delay + planner_piece(planner, copy.stream).words / 2 > until)
             return;
         planner_accept(planner, copy, MAX_ITEMS);
     }

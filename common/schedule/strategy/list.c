@@ -10,8 +10,7 @@ static void run_list(struct work *work, const struct attempt *attempt, struct dr
         const struct stream *stream = &component->streams[s];
         work_poll(work);
         for (uint32_t i = 0; i < stream->piece_count && ports.horizon <= attempt->limit; i++)
-            ports_commit(&ports, stream, &stream->pieces[i],
-                         ports_earliest(&ports, stream, &stream->pieces[i]));
+            ports_append(&ports, stream, &stream->pieces[i]);
         draft_add(work, draft, s, stream->items);
     }
     draft->horizon = ports.horizon;

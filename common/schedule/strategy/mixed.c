@@ -40,7 +40,7 @@ static struct ports ports_after(struct work *work, const struct shape *shape,
         const struct stream *stream = &part->component.streams[run.stream];
         while (run.items > 0) {
             const struct piece *piece = &stream->pieces[sent[run.stream]++];
-            ports_commit(&ports, stream, piece, ports_earliest(&ports, stream, piece));
+            ports_append(&ports, stream, piece);
             run.items -= piece_items(stream, piece);
         }
     }

@@ -8,10 +8,37 @@
 enum { LAST_STATION = 8 };
 
 /* A sender's place along the chip, as far as its routes go. */
-static int station_of(const struct planner *planner, const struct stream *stream)
+static int8_t station_of(struct site site)
 {
-    struct site site = planner->attempt->problem->sites[stream->source];
-    return site.column + site.flip;
+    return (int8_t)(site.column + site.flip);
+}
+
+/* R7: the next sender must wait for such a stream's writes, which costs nothing if none is left. */
+static bool ends_in_contested_write(const struct shape *shape, const struct stream *stream)
+{
+    const struct receiver *receiver = stream->receivers;
+    const struct piece *last = &stream->pieces[stream->piece_count - 1];
+    return receiver->contested && shape->write_elements[last->first_destination + receiver->rank];
+}
+
+static struct outline *draw_outlines(struct work *work, const struct attempt *attempt)
+{
+    const struct component *component = attempt->component;
+    struct outline *outlines = NEW(work, struct outline, component->stream_count);
+    for (uint32_t s = 0; s < component->stream_count; s++) {
+        const struct stream *stream = &component->streams[s];
+        bool blocks = ends_in_contested_write(attempt->problem->shape, stream);
+        outlines[s] = (struct outline){
+            .first = stream->receivers[0],
+            .last = stream->receivers[stream->receiver_count - 1],
+            .mean_delay = stream->mean_delay,
+            .source = stream->source,
+            .lane = stream->source ^ stream->paired,
+            .station = station_of(attempt->problem->sites[stream->source]),
+            .blocks = blocks && attempt->tuning.blockers_last,
+        };
+    }
+    return outlines;
 }
 
 struct planner planner_create(struct work *work, const struct attempt *attempt)
@@ -21,10 +48,23 @@ struct planner planner_create(struct work *work, const struct attempt *attempt)
         .work = work,
         .attempt = attempt,
         .streams = attempt->component->streams,
+        .outlines = draw_outlines(work, attempt),
         .clusters = find_clusters(work, attempt->component),
         .chains =
             attempt->tuning.word_price > 0 ? find_chains(work, phase, attempt->component) : NULL,
     };
+}
+
+static void outline_next_piece(struct planner *planner, uint32_t index)
+{
+    const struct phase *phase = planner->attempt->problem->shape->phase;
+    struct outline *outline = &planner->outlines[index];
+    struct piece piece = planner_piece(planner, index);
+    outline->first_address = write_address(phase, &piece, &outline->first);
+    outline->last_address = write_address(phase, &piece, &outline->last);
+    outline->before = (struct piece_name){NONE, 0};
+    if (planner->chains)
+        outline->before = planner->chains[index][planner->sent[index].pieces].before;
 }
 
 void planner_begin(struct planner *planner, struct draft *draft, const struct habit *habits)
@@ -34,6 +74,8 @@ void planner_begin(struct planner *planner, struct draft *draft, const struct ha
     planner->draft = draft;
     planner->ports = ports_for_component(work, planner->attempt->problem->shape, component);
     planner->sent = ZEROED(work, struct sent, component->stream_count);
+    for (uint32_t s = 0; s < component->stream_count; s++)
+        outline_next_piece(planner, s);
     planner->fronts = NEW(work, struct front, planner->clusters.count);
     for (uint32_t c = 0; c < planner->clusters.count; c++) {
         const struct cluster *cluster = &planner->clusters.items[c];
@@ -64,62 +106,82 @@ int32_t planner_open(struct planner *planner, uint32_t cluster)
     return free;
 }
 
-static float cycles_lost(const struct front *front, const struct stream *stream, int32_t start)
+static float cycles_lost(const struct front *front, const struct outline *outline, int32_t start)
 {
-    float lost = (float)(start - front->end) + stream->mean_delay - front->mean_delay;
+    float lost = (float)(start - front->end) + outline->mean_delay - front->mean_delay;
     return lost > 0 ? lost : 0;
 }
 
 /* What counts against a stream's next piece, apart from its time and its own words. */
-static float handicap(const struct planner *planner, struct front *front, uint32_t index)
+static inline float handicap(const struct planner *planner, struct front *front,
+                             const struct outline *outline)
 {
-    float cost = planner->dislike ? planner->dislike[planner->streams[index].source] : 0;
+    float cost = outline->blocks ? BLOCKER_COST : 0;
+    if (planner->dislike)
+        cost += planner->dislike[outline->source];
     if (front->habit.seed && !front->begun)
         cost += (float)random_below(&front->habit.seed, FIRST_CHOICE_NOISE);
     if (front->habit.sweep != SWEEP_NONE) {
-        int stations = abs(station_of(planner, &planner->streams[index]) - front->station);
+        int stations = abs(outline->station - front->station);
         cost += (float)(stations * (front->begun ? STEP_COST : FIRST_STEP_COST));
     }
-    if (!planner->chains)
-        return cost;
     /* Going before the piece that it continues costs one of the two a pointer, sooner or later. */
-    struct piece_name before = planner->chains[index][planner->sent[index].pieces].before;
+    struct piece_name before = outline->before;
     bool jumps = before.stream != NONE && planner->sent[before.stream].pieces <= before.piece;
     return jumps ? cost + front->habit.word_price : cost;
 }
 
-/* Makes `best` this stream's next piece, if that is cheaper. */
-static void bid(struct planner *planner, struct front *front, uint32_t index, struct offer *best)
+/* The two outer receivers rule most streams out, without a look at the rest. */
+static inline int32_t outer_start(const struct ports *ports, const struct outline *outline)
 {
-    const struct ports *ports = &planner->ports;
+    int32_t start = max_i32(start_by_receiver(ports, &outline->first),
+                            start_by_receiver(ports, &outline->last));
+    start = max_i32(start, ports->tiles[outline->source].send_free);
+    return max_i32(start, ports->tiles[outline->lane].send_free);
+}
+
+/* `extra` is the piece's handicap. */
+static void bid_in_full(struct planner *planner, const struct front *front, uint32_t index,
+                        float extra, struct offer *best)
+{
     const struct stream *stream = &planner->streams[index];
+    const struct outline *outline = &planner->outlines[index];
     struct piece piece = planner_piece(planner, index);
-    float price = front->habit.word_price, extra = handicap(planner, front, index);
-
-    /* The two outer receivers rule most streams out, without a look at the rest. */
-    const struct receiver *first = stream->receivers, *last = first + stream->receiver_count - 1;
-    int32_t start = max_i32(start_by_receiver(ports, first), start_by_receiver(ports, last));
-    start = max_i32(start, start_by_sender(ports, stream));
-    bool pointer = !stream->paired && needs_pointer(ports, &piece, first) &&
-                   needs_pointer(ports, &piece, last);
-    planner->draft->steps += 2;
-    if (cycles_lost(front, stream, start) + extra + (pointer ? price : 0) >= best->cost)
+    int32_t by_reading = start_by_reading(&planner->ports, stream, &piece);
+    if (by_reading && cycles_lost(front, outline, by_reading) + extra >= best->cost)
         return;
-
-    start = ports_earliest(ports, stream, &piece);
-    float words = price > 0 ? (float)ports_extra_words(ports, stream, &piece, start) : 0;
-    float cost =
-        cycles_lost(front, stream, start) + extra + price * words / (float)stream->receiver_count;
+    struct quote quote = ports_quote(&planner->ports, stream, &piece);
+    float cost = cycles_lost(front, outline, quote.start) + extra +
+                 front->habit.word_price * (float)quote.extra_words / (float)stream->receiver_count;
     planner->draft->steps += stream->receiver_count;
     if (cost < best->cost)
-        *best = (struct offer){index, start, cost};
+        *best = (struct offer){index, quote, cost};
+}
+
+/* Makes `best` this stream's next piece, if that is cheaper. */
+static inline void bid(struct planner *planner, struct front *front, uint32_t index,
+                       struct offer *best)
+{
+    const struct tile_ports *tiles = planner->ports.tiles;
+    const struct outline *outline = &planner->outlines[index];
+    bool pointer = (outline->first.mode == MODE_UNPAIRED) &
+                   (outline->first_address != tiles[outline->first.tile].next_address) &
+                   (outline->last_address != tiles[outline->last.tile].next_address);
+    float least = cycles_lost(front, outline, outer_start(&planner->ports, outline)) +
+                  (pointer ? front->habit.word_price : 0);
+    planner->draft->steps += 2;
+    if (least >= best->cost)
+        return;
+    float extra = handicap(planner, front, outline);
+    if (least + extra < best->cost)
+        bid_in_full(planner, front, index, extra, best);
 }
 
 struct offer planner_offer_of(struct planner *planner, uint32_t stream)
 {
     struct piece piece = planner_piece(planner, stream);
-    return (struct offer){stream,
-                          ports_earliest(&planner->ports, &planner->streams[stream], &piece), 0};
+    return (struct offer){stream, ports_quote(&planner->ports, &planner->streams[stream], &piece),
+                          0};
 }
 
 struct offer planner_best_offer(struct planner *planner, uint32_t cluster)
@@ -155,14 +217,14 @@ static uint32_t place_in(const struct front *front, uint32_t stream)
 static void add_run(struct planner *planner, struct offer offer, int32_t items)
 {
     struct sent *sent = &planner->sent[offer.stream];
-    if (sent->words && sent->end == offer.start) {
+    if (sent->words && sent->end == offer.quote.start) {
         planner->draft->runs.items[sent->run].items += items;
         planner->ports.words -= 1 + planner->streams[offer.stream].receiver_count;
     } else {
         draft_add(planner->work, planner->draft, offer.stream, items);
         sent->run = planner->draft->runs.count - 1;
     }
-    sent->end = offer.start + items;
+    sent->end = offer.quote.start + items;
 }
 
 bool planner_accept(struct planner *planner, struct offer offer, int32_t most)
@@ -174,21 +236,23 @@ bool planner_accept(struct planner *planner, struct offer offer, int32_t most)
     bool whole = piece_items(stream, &piece) / 2 < most; /* leaves no scrap */
     if (!whole)
         piece.words = (uint16_t)(most << stream->paired);
-    ports_commit(&planner->ports, stream, &piece, offer.start);
+    ports_commit(&planner->ports, stream, &piece, offer.quote);
     add_run(planner, offer, piece_items(stream, &piece));
     planner->draft->steps += 2U * stream->receiver_count + 4;
 
     front->at = place_in(front, offer.stream);
     front->end = sent->end;
     front->mean_delay = stream->mean_delay;
-    front->station = station_of(planner, stream);
+    front->station = planner->outlines[offer.stream].station;
     front->begun = true;
     if (planner->chains)
         front->sequel = planner->chains[offer.stream][sent->pieces].after;
     sent->words = whole ? 0 : (uint16_t)(sent->words + piece.words);
     sent->pieces += whole;
-    if (sent->pieces < stream->piece_count)
+    if (sent->pieces < stream->piece_count) {
+        outline_next_piece(planner, offer.stream);
         return false;
+    }
     memmove(&front->streams[front->at], &front->streams[front->at + 1],
             (--front->stream_count - front->at) * sizeof *front->streams);
     return true;

@@ -40,10 +40,22 @@ struct sent {
     int32_t end;    /* S + n of that run */
 };
 
+/* Enough of a stream and its next piece to rule most bids out, with no other look-up. */
+struct outline {
+    struct receiver first, last;
+    float mean_delay;
+    uint16_t source, lane;                /* the lane that it borrows, or else its own */
+    uint32_t first_address, last_address; /* where the piece is written */
+    struct piece_name before;             /* the piece that it continues */
+    int8_t station;
+    bool blocks; /* it is to be put off */
+};
+
 struct planner {
     struct work *work;
     const struct attempt *attempt;
     const struct stream *streams;
+    struct outline *outlines;
     struct clusters clusters;
     struct chain_link **chains; /* NULL if words cost nothing */
     const float *dislike;       /* by tile: added to the cost of its pieces. May be NULL */
@@ -57,7 +69,7 @@ struct planner {
 
 struct offer {
     uint32_t stream;
-    int32_t start;
+    struct quote quote;
     float cost; /* in cycles lost by the cluster */
 };
 

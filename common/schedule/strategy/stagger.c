@@ -112,8 +112,8 @@ static int32_t serve(struct stagger *stagger, uint32_t cluster, int32_t now)
     struct offer offer = planner_best_offer(planner, cluster);
     if (main && stagger->tiles[planner->streams[offer.stream].source].clusters_left[STAGE_EARLY])
         return now + stagger->slice;
-    if (!main && offer.start >= now)
-        return offer.start + 1; /* a main cluster that wants the sender by then goes first */
+    if (!main && offer.quote.start >= now)
+        return offer.quote.start + 1; /* a main cluster that wants the sender by then goes first */
     planner_accept(planner, offer,
                    main || planner->attempt->keep_transfers ? MAX_ITEMS : stagger->slice);
     if (!begun || !front->stream_count)

@@ -48,7 +48,8 @@ struct tuning {
     uint16_t reach;   /* how many alternatives to weigh for each decision */
     uint16_t retries; /* families: further passes, in which the late clusters choose otherwise */
     enum sweep sweep;
-    bool reversed; /* families: take them in the opposite order */
+    bool blockers_last; /* families: defer the streams that make the next sender wait (R7) */
+    bool reversed;      /* families: take them in the opposite order */
 };
 
 struct attempt {

@@ -36,24 +36,46 @@ static inline int32_t extra_receive_words(const struct ports *ports, const struc
     return gap ? 2 + !(receiver->mode & MODE_LATE) : 0;
 }
 
-int32_t ports_extra_words(const struct ports *ports, const struct stream *stream,
-                          const struct piece *piece, int32_t start)
+static struct quote quote_any(const struct ports *ports, const struct stream *stream,
+                              const struct piece *piece)
 {
+    int32_t start = ports_earliest(ports, stream, piece);
     int32_t words = start != ports->tiles[stream->source].send_free;
     for (uint32_t r = 0; r < stream->receiver_count; r++)
         words += extra_receive_words(ports, piece, &stream->receivers[r], start);
-    return words;
+    return (struct quote){start, words};
+}
+
+/* The usual case takes one pass: unpaired after unpaired, and no write contested. */
+struct quote ports_quote(const struct ports *ports, const struct stream *stream,
+                         const struct piece *piece)
+{
+    if (stream->paired || stream->writes_contested)
+        return quote_any(ports, stream, piece);
+    const uint32_t *addresses =
+        &ports->shape->phase->destination_addresses[piece->first_destination];
+    uint32_t skip = piece->offset * (uint32_t)WORD_BYTES, modes = 0;
+    int32_t start = max_i32(start_by_sender(ports, stream), start_by_reading(ports, stream, piece));
+    int32_t joined = 0, pointers = 0;
+    for (const struct receiver *r = stream->receivers;
+         r < stream->receivers + stream->receiver_count; r++) {
+        const struct tile_ports *tile = &ports->tiles[r->tile];
+        int32_t free = tile->receive_free - r->route;
+        joined = (free > start ? 0 : joined) + (free >= start);
+        start = max_i32(start, free);
+        pointers += addresses[r->rank] + skip != tile->next_address;
+        modes |= tile->mode;
+    }
+    if (modes & ~(uint32_t)MODE_IDLE)
+        return quote_any(ports, stream, piece);
+    bool waits = start != ports->tiles[stream->source].send_free;
+    return (struct quote){start, waits + stream->receiver_count - joined + pointers};
 }
 
 void ports_commit(struct ports *ports, const struct stream *stream, const struct piece *piece,
-                  int32_t start)
+                  struct quote quote)
 {
-    int32_t end = start + piece_items(stream, piece);
-    int32_t words = 1 + stream->receiver_count + (start != ports->tiles[stream->source].send_free);
-    commit_send(ports, stream, piece, start);
-    for (uint32_t r = 0; r < stream->receiver_count; r++) {
-        words += extra_receive_words(ports, piece, &stream->receivers[r], start);
-        commit_receive(ports, piece, &stream->receivers[r], end);
-    }
-    ports->words += words;
+    commit_send(ports, stream, piece, quote.start);
+    commit_receives(ports, stream, piece, quote.start + piece_items(stream, piece));
+    ports->words += 1 + stream->receiver_count + quote.extra_words;
 }

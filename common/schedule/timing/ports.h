@@ -97,10 +97,10 @@ static inline int32_t ports_earliest(const struct ports *ports, const struct str
                                      const struct piece *piece)
 {
     int32_t start = max_i32(start_by_sender(ports, stream), start_by_reading(ports, stream, piece));
-    for (uint32_t r = 0; r < stream->receiver_count; r++) {
+    for (uint32_t r = 0; r < stream->receiver_count; r++)
         start = max_i32(start, start_by_receiver(ports, &stream->receivers[r]));
+    for (uint32_t r = 0; stream->writes_contested && r < stream->receiver_count; r++)
         start = max_i32(start, start_by_writing(ports, piece, &stream->receivers[r]));
-    }
     return start;
 }
 
@@ -125,25 +125,48 @@ static inline void commit_send(struct ports *ports, const struct stream *stream,
 }
 
 /* `end` is S + n. */
-static inline void commit_receive(struct ports *ports, const struct piece *piece,
-                                  const struct receiver *receiver, int32_t end)
+static inline void commit_receives(struct ports *ports, const struct stream *stream,
+                                   const struct piece *piece, int32_t end)
 {
     const struct shape *shape = ports->shape;
-    uint32_t stop = write_address(shape->phase, piece, receiver) + piece->words * 4U;
-    ports->tiles[receiver->tile].receive_free = end + receiver->route;
-    ports->tiles[receiver->tile].next_address = receiver->mode == MODE_UNPAIRED ? stop : 0;
-    ports->tiles[receiver->tile].mode = receiver->mode;
-    if (receiver->contested)
-        elements_hold(ports->elements[receiver->tile].written_until,
-                      shape->write_elements[piece->first_destination + receiver->rank],
-                      end + receiver_delay(receiver) + SETTLE_CYCLES);
+    const uint32_t *addresses = &shape->phase->destination_addresses[piece->first_destination];
+    const struct receiver *last = stream->receivers + stream->receiver_count;
+    uint32_t length = (piece->offset + (uint32_t)piece->words) * WORD_BYTES;
+    uint32_t keeps_pointer = stream->paired ? 0 : UINT32_MAX;
+    struct tile_ports *tiles = ports->tiles;
+    for (const struct receiver *r = stream->receivers; r < last; r++) {
+        struct receiver receiver = *r;
+        struct tile_ports *tile = &tiles[receiver.tile];
+        tile->receive_free = end + receiver.route;
+        tile->next_address = (addresses[receiver.rank] + length) & keeps_pointer;
+        tile->mode = receiver.mode;
+    }
+    for (const struct receiver *r = stream->receivers; stream->writes_contested && r < last; r++)
+        if (r->contested)
+            elements_hold(ports->elements[r->tile].written_until,
+                          shape->write_elements[piece->first_destination + r->rank],
+                          end + receiver_delay(r) + SETTLE_CYCLES);
 }
 
-/* The row words that a message would take beyond the least that it could. */
-int32_t ports_extra_words(const struct ports *ports, const struct stream *stream,
-                          const struct piece *piece, int32_t start);
+struct quote {
+    int32_t start;       /* the earliest */
+    int32_t extra_words; /* that the message would take there, beyond the least that it could */
+};
 
+struct quote ports_quote(const struct ports *ports, const struct stream *stream,
+                         const struct piece *piece);
+
+/* `piece` may be shorter than the one that was quoted for. */
 void ports_commit(struct ports *ports, const struct stream *stream, const struct piece *piece,
-                  int32_t start);
+                  struct quote quote);
+
+/* Both at once. Returns S. */
+static inline int32_t ports_append(struct ports *ports, const struct stream *stream,
+                                   const struct piece *piece)
+{
+    struct quote quote = ports_quote(ports, stream, piece);
+    ports_commit(ports, stream, piece, quote);
+    return quote.start;
+}
 
 #endif
