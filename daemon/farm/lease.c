@@ -32,11 +32,15 @@ struct sighting {
     uint64_t since_ns;
 };
 
+/* Whether the store has been seen to tell a new entry from an old one. */
+enum creation { CREATION_UNTRIED, CREATION_TOLD, CREATION_UNTOLD };
+
 struct leases {
     struct remote *remote;
     const struct remote_settings *settings;
     char token[33];
     _Atomic uint64_t abstain_until_ns;
+    _Atomic enum creation creation;
 
     pthread_mutex_t lock; /* for what follows, and the leases' own fields */
     LIST_HEAD(, lease) held;
@@ -120,6 +124,41 @@ static void abstain(struct leases *leases)
     leases->abstain_until_ns = clock_ns() + ABSTAIN_MS * NS_PER_MS;
 }
 
+/* Some web servers answer every PUT as nginx answers one that replaces. A new name shows that. */
+static void try_creation(struct leases *leases)
+{
+    struct entry_name name;
+    snprintf(name.text, sizeof name.text, "check:%s:%" PRIx64, leases->token, clock_ns());
+    struct remote_request create = {VERB_CREATE, name.text, "1", 1, ABSTAIN_MS, .optional = true};
+    enum remote_outcome outcome = remote_ask(leases->remote, create).outcome;
+    if (outcome == REMOTE_DONE)
+        leases->creation = CREATION_TOLD;
+    if (outcome == REMOTE_EXISTS)
+        leases->creation = CREATION_UNTOLD;
+    remote_ask(leases->remote, (struct remote_request){VERB_DELETE, name.text, .optional = true});
+}
+
+bool leases_store_creates(struct leases *leases)
+{
+    if (leases->creation == CREATION_UNTRIED)
+        try_creation(leases);
+    return leases->creation != CREATION_UNTOLD;
+}
+
+static enum remote_outcome write_first(struct lease *lease, enum remote_verb verb)
+{
+    struct leases *leases = lease->leases;
+    struct lease_body body;
+    enum remote_outcome outcome =
+        remote_ask(leases->remote, next_write(lease, verb, &body)).outcome;
+    if (verb == VERB_CREATE && outcome == REMOTE_DONE)
+        leases->creation = CREATION_TOLD;
+    /* The lease was free a moment ago. If the store cannot tell, it has just been written. */
+    if (outcome == REMOTE_EXISTS && !leases_store_creates(leases))
+        return REMOTE_DONE;
+    return outcome;
+}
+
 struct lease *lease_take(struct leases *leases, const char *name, enum lease_state *state)
 {
     if (*state == LEASE_HELD || *state == LEASE_UNKNOWN || leases->settings->read_only ||
@@ -130,10 +169,7 @@ struct lease *lease_take(struct leases *leases, const char *name, enum lease_sta
         return NULL;
     lease->leases = leases;
     snprintf(lease->name.text, sizeof lease->name.text, "%s", name);
-    struct lease_body body;
-    enum remote_verb verb = *state == LEASE_DEAD ? VERB_PUT : VERB_CREATE;
-    enum remote_outcome outcome =
-        remote_ask(leases->remote, next_write(lease, verb, &body)).outcome;
+    enum remote_outcome outcome = write_first(lease, *state == LEASE_DEAD ? VERB_PUT : VERB_CREATE);
     if (outcome == REMOTE_EXISTS)
         *state = LEASE_HELD;
     if (outcome == REMOTE_UNFIT)

@@ -21,6 +21,9 @@ void leases_free(struct leases *leases);
 void leases_renew(struct leases *leases);              /* those that are due; it never waits */
 const char *leases_token(const struct leases *leases); /* no other daemon has it */
 
+/* Whether the store's "it is there already" can be believed. It may wait for the store. */
+bool leases_store_creates(struct leases *leases);
+
 static inline struct remote_request lease_look(const char *name)
 {
     return (struct remote_request){VERB_GET, name, .limit = 1 << 16};

@@ -98,7 +98,8 @@ static void try_leases(struct farm *farm, json_t *steps, const char *name)
         {VERB_CREATE, name, "2", 1, CHECK_EXPIRY_MS, .background = true, .optional = true},
         {VERB_DELETE, name, .background = true, .optional = true},
     };
-    bool exclusive = remote_ask(farm->remote, requests[0]).outcome == REMOTE_EXISTS;
+    bool exclusive = remote_ask(farm->remote, requests[0]).outcome == REMOTE_EXISTS &&
+                     leases_store_creates(farm->leases);
     bool deletes = remote_ask(farm->remote, requests[1]).outcome == REMOTE_DONE;
     const char *text = "they work";
     if (!exclusive)
