@@ -2,6 +2,8 @@ BENCHMARKS += bench-daemon bench-farm
 
 .PHONY: soak demo-farm bench-daemon bench-farm
 
+$(BUILD)/tests/unit/remote_address: $(BUILD)/libdaemon.a
+
 # Some minutes of crashes, crowds and churn.
 soak: all
 	XSCHED_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest discover -v -s tests/e2e -p soak.py

@@ -64,7 +64,9 @@ static enum exit_status run(int argc, char **argv)
         case ':':
             usage_error(&call, "%s needs a value", argv[optind - 1]);
         default:
-            usage_error(&call, "unknown option '%s' before the command", argv[optind - 1]);
+            usage_error(&call,
+                        "unknown option '%.*s' before the command", /* a value may be secret */
+                        (int)strcspn(argv[optind - 1], "="), argv[optind - 1]);
         }
     }
     if (optind == argc) {

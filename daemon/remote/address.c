@@ -85,7 +85,8 @@ static bool read_redis(const char *url, struct remote_address *address)
         rest = rest[1] ? read_number(rest + 1, MAX_DATABASE, &address->database) : rest + 1;
     snprintf(address->shown, sizeof address->shown, "redis%s://%s:%d/%d", address->tls ? "s" : "",
              address->host, address->port, address->database);
-    return rest && !*rest && *address->host && address->port;
+    bool only_a_host = *address->host && !strpbrk(address->host, "/?#@");
+    return rest && !*rest && only_a_host && address->port;
 }
 
 /* The path as it stands after the host, with one '/' at its end and none at its start. */
@@ -118,6 +119,17 @@ static bool read_http(const char *text, struct remote_address *address)
     return path > text && !strpbrk(text, "?#") && libcurl_accepts(address->shown);
 }
 
+/* libcurl would resolve "." and "..", and so reach another bucket. */
+static bool has_dot_segment(const char *path)
+{
+    for (size_t length; *path; path += length + strspn(path + length, "/")) {
+        length = strcspn(path, "/");
+        if (length <= 2 && strspn(path, ".") == length)
+            return true;
+    }
+    return false;
+}
+
 static bool read_s3(const char *text, struct remote_address *address)
 {
     if (!credentials_are_clear(text))
@@ -127,7 +139,7 @@ static bool read_s3(const char *text, struct remote_address *address)
     copy_part(address->host, text, path);
     copy_path(path, address);
     snprintf(address->shown, sizeof address->shown, "s3://%s", text);
-    return path > text && (!*path || *path == '/') && !strchr(path, '?');
+    return path > text && (!*path || *path == '/') && !strchr(path, '?') && !has_dot_segment(text);
 }
 
 static bool read_folder(const char *text, struct remote_address *address)
@@ -156,15 +168,27 @@ static const struct scheme {
     {"unix://", KIND_REDIS, false, read_socket, "unix:///PATH[?db=DB], short enough for a socket"},
     {"http://", KIND_HTTP, false, read_http, "http" SIGN_IN "[/PATH]" ESCAPES},
     {"https://", KIND_HTTP, true, read_http, "https" SIGN_IN "[/PATH]" ESCAPES},
-    {"s3://", KIND_S3, true, read_s3, "s3://[KEY:SECRET@]BUCKET[/PATH]" ESCAPES},
+    {"s3://", KIND_S3, true, read_s3, "s3://[KEY:SECRET@]BUCKET[/PATH], with no '..'" ESCAPES},
     {"file://", KIND_FOLDER, false, read_folder, "file:///PATH, with three slashes"},
 };
 
-bool remote_address_parse(const char *url, struct remote_address *address, struct error *error)
+void copy_trimmed(char *copy, size_t size, const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    snprintf(copy, size, "%.*s", (int)length, text);
+}
+
+bool remote_address_parse(const char *given, struct remote_address *address, struct error *error)
 {
     *address = (struct remote_address){.kind = KIND_REDIS};
-    if (strlen(url) >= PATH_MAX)
+    if (strlen(given) >= PATH_MAX)
         return error_set(error, ERROR_LIMIT, "longer than %d characters", PATH_MAX - 1);
+    char url[PATH_MAX];
+    copy_trimmed(url, sizeof url, given);
     if (*url == '/' && read_socket(url, address))
         return true;
     for (const struct scheme *scheme = schemes; scheme < schemes + COUNT_OF(schemes); scheme++) {

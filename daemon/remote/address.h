@@ -3,6 +3,7 @@
 #define XSCHED_DAEMON_REMOTE_ADDRESS_H
 
 #include <limits.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/base/error.h"
@@ -36,8 +37,11 @@ struct remote_address {
     char shown[PATH_MAX + 32]; /* the URL without user and password */
 };
 
+/* Without the white space that a pasted URL or secret brings along. */
+void copy_trimmed(char *copy, size_t size, const char *text);
+
 /* The error repeats no part of the URL. */
-bool remote_address_parse(const char *url, struct remote_address *address, struct error *error);
+bool remote_address_parse(const char *given, struct remote_address *address, struct error *error);
 
 bool remote_check_url(const char *url, struct error *error);
 bool remote_check_prefix(const char *prefix, struct error *error);

@@ -12,7 +12,8 @@ static bool sign_in(struct web_request *request)
     if (!password_read(request->link, &password, &request->attempt->answer))
         return false;
     if (*password.text && !*user)
-        return web_add_header(request, "Authorization: Bearer ", password.text);
+        return web_add_header(request, "Authorization: Bearer ",
+                              password_trimmed(password.text).text);
     if (*user)
         curl_easy_setopt(curl, CURLOPT_USERNAME, user);
     if (*password.text)

@@ -13,4 +13,7 @@ struct password {
 bool password_read(const struct remote_link *link, struct password *password,
                    struct remote_answer *failure);
 
+/* For tokens and keys, which hold no white space. A password may. */
+struct password password_trimmed(const char *text);
+
 #endif

@@ -2,48 +2,15 @@
  * S3 and its look-alikes. libcurl signs the requests. The keys come from the settings or from the
  * AWS_* variables, and from nowhere else; without any, requests go unsigned.
  */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/util.h"
 #include "daemon/remote/file_name.h"
-#include "daemon/remote/password.h"
+#include "daemon/remote/s3_bucket.h"
 #include "daemon/remote/web.h"
 
 enum { LIBCURL_THAT_SIGNS = 0x075700 }; /* before 7.87 it ignores x-amz-content-sha256 */
-
-/* The first that is set, without the white space that a pasted secret brings along. */
-static struct password variable(const char *name, const char *other_name)
-{
-    const char *value = getenv(name);
-    if ((!value || !*value) && other_name)
-        value = getenv(other_name);
-    if (!value)
-        value = "";
-    value += strspn(value, " \t\r\n");
-    size_t length = strlen(value);
-    while (length && isspace((unsigned char)value[length - 1]))
-        length--;
-    struct password trimmed;
-    snprintf(trimmed.text, sizeof trimmed.text, "%.*s", (int)length, value);
-    return trimmed;
-}
-
-struct s3_region {
-    char name[MAX_NAME_LENGTH + 1];
-};
-
-static bool find_region(struct s3_region *region, struct remote_answer *failure)
-{
-    struct password given = variable("AWS_REGION", "AWS_DEFAULT_REGION");
-    size_t length = strspn(given.text, NAME_CHARACTERS);
-    snprintf(region->name, sizeof region->name, "%.*s", MAX_NAME_LENGTH,
-             length ? given.text : "us-east-1");
-    return (!given.text[length] && length <= MAX_NAME_LENGTH) ||
-           answer_fail(failure, REMOTE_FAILED, "set it to a name such as eu-west-1",
-                       "AWS_REGION is not the name of a region");
-}
 
 struct s3_path {
     char text[3 * PATH_MAX];
@@ -60,36 +27,15 @@ static struct s3_path escaped(const char *path, bool in_query)
     return result;
 }
 
-/* Amazon wants the bucket in the host's name, unless a dot in it would not fit the certificate. */
-static bool open_url(struct web_request *request, const char *region, const char *path,
-                     const char *file)
+static bool open_request(struct web_request *request, const struct s3_bucket *bucket)
 {
-    const char *bucket = request->link->address->host;
-    struct password given = variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
-    if (*given.text) {
-        struct remote_address endpoint;
-        struct error ignored;
-        if (!remote_address_parse(given.text, &endpoint, &ignored) || endpoint.kind != KIND_HTTP)
-            return answer_fail(&request->attempt->answer, REMOTE_FAILED,
-                               "set it to https://HOST[:PORT]", "AWS_ENDPOINT_URL is not a URL");
-        return web_open(request, "%s/%s%s/%s%s", endpoint.host, endpoint.path, bucket, path, file);
-    }
-    const char *domain = strncmp(region, "cn-", 3) == 0 ? "amazonaws.com.cn" : "amazonaws.com";
-    if (strchr(bucket, '.'))
-        return web_open(request, "https://s3.%s.%s/%s/%s%s", region, domain, bucket, path, file);
-    return web_open(request, "https://%s.s3.%s.%s/%s%s", bucket, region, domain, path, file);
-}
-
-static bool open_request(struct web_request *request, const char *region)
-{
+    const struct remote_link *link = request->link;
     const struct remote_request *asked = request->attempt->request;
-    const char *path = request->link->address->path;
-    if (asked->verb != VERB_LIST)
-        return open_url(request, region, escaped(path, false).text,
-                        file_name_of(request->link, asked->name).text);
-    char query[sizeof(struct s3_path) + 32];
-    snprintf(query, sizeof query, "?list-type=2&prefix=%s", escaped(path, true).text);
-    return open_url(request, region, query, file_name_of(request->link, "").text);
+    if (asked->verb == VERB_LIST)
+        return web_open(request, "%s/?list-type=2&prefix=%s%s", bucket->url,
+                        escaped(link->address->path, true).text, file_name_of(link, "").text);
+    return web_open(request, "%s/%s%s", bucket->url, escaped(link->address->path, false).text,
+                    file_name_of(link, asked->name).text);
 }
 
 #define KEYS "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN"
@@ -99,15 +45,16 @@ static bool sign(struct web_request *request, const char *region)
 {
     struct remote_answer *answer = &request->attempt->answer;
     const char *key = request->link->address->user;
-    struct password given_key = variable("AWS_ACCESS_KEY_ID", NULL), secret, token = {""};
+    struct password given_key = s3_variable("AWS_ACCESS_KEY_ID", NULL), secret, token = {""};
     if (!password_read(request->link, &secret, answer))
         return false;
     if (!*key) {
         key = given_key.text;
-        token = variable("AWS_SESSION_TOKEN", NULL);
+        token = s3_variable("AWS_SESSION_TOKEN", NULL);
     }
+    secret = password_trimmed(secret.text);
     if (!*secret.text)
-        secret = variable("AWS_SECRET_ACCESS_KEY", NULL);
+        secret = s3_variable("AWS_SECRET_ACCESS_KEY", NULL);
     if (!*key && !*secret.text)
         return true;
     if (!*key || !*secret.text || strpbrk(key, "\r\n"))
@@ -115,7 +62,7 @@ static bool sign(struct web_request *request, const char *region)
     if (curl_version_info(CURLVERSION_NOW)->version_num < LIBCURL_THAT_SIGNS)
         return answer_fail(answer, REMOTE_FAILED, "install libcurl 7.87 or later",
                            "this libcurl cannot sign for S3");
-    char scope[sizeof(struct s3_region) + 16];
+    char scope[MAX_NAME_LENGTH + 16];
     snprintf(scope, sizeof scope, "aws:amz:%s:s3", region);
     CURL *curl = request->transport.curl;
     curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scope);
@@ -127,13 +74,14 @@ static bool sign(struct web_request *request, const char *region)
 
 static bool prepare(struct web_request *request)
 {
-    struct s3_region region;
-    if (!find_region(&region, &request->attempt->answer) || !open_request(request, region.name))
+    struct s3_bucket bucket;
+    if (!s3_bucket_find(request->link->address->host, &bucket, &request->attempt->answer) ||
+        !open_request(request, &bucket))
         return false;
     const char *bundle = getenv("AWS_CA_BUNDLE");
     if (bundle && *bundle && !*request->link->settings->ca_file)
         curl_easy_setopt(request->transport.curl, CURLOPT_CAINFO, bundle);
-    return sign(request, region.name);
+    return sign(request, bucket.region);
 }
 
 static const struct {

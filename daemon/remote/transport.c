@@ -47,6 +47,8 @@ bool transport_open(struct transport *transport, const struct remote_link *link,
     return true;
 }
 
+#define THE_HOST "the host in remote (for S3, in AWS_ENDPOINT_URL)"
+#define CHECK_PROXY "check http_proxy, https_proxy and no_proxy in the daemon's environment"
 #define CHECK_TLS                                                                            \
     "check that the URL's scheme and port agree about TLS, and set remote-cert-file if the " \
     "server wants a certificate"
@@ -56,11 +58,11 @@ static const struct transport_fault {
     bool passing;
     const char *cause, *cure;
 } faults[] = {
-    {CURLE_COULDNT_RESOLVE_HOST, false, "its name is unknown", "check the host in remote, and DNS"},
-    {CURLE_COULDNT_RESOLVE_PROXY, false, "the proxy's name is unknown",
-     "check http_proxy, https_proxy and no_proxy in the daemon's environment"},
+    {CURLE_COULDNT_RESOLVE_HOST, false, "its name is unknown", "check DNS, and " THE_HOST},
+    {CURLE_COULDNT_RESOLVE_PROXY, false, "the proxy's name is unknown", CHECK_PROXY},
     {CURLE_COULDNT_CONNECT, false, "cannot connect",
-     "start the server, or correct the host and port in remote; a folder is file:///PATH"},
+     "start the server, or correct the port and " THE_HOST ", or the proxy's; a folder is "
+     "file:///PATH"},
     {CURLE_OPERATION_TIMEDOUT, false, "it does not answer",
      "check the server, DNS and the firewall, or raise remote-connect-timeout"},
     {CURLE_PEER_FAILED_VERIFICATION, false, "its certificate is not trusted",
@@ -75,17 +77,27 @@ static const struct transport_fault {
     {CURLE_OK, true, "the connection was lost", "see the server's log; " CHECK_TLS},
 };
 
-bool transport_fail(const struct transport *transport, CURLcode code, struct remote_answer *failure)
+/* libcurl may quote a proxy's URL, whole. Without an '@', there is no password in it. */
+static const char *detail_of(const struct transport *transport, CURLcode code)
 {
-    const struct transport_fault *fault = faults;
-    while (fault < faults + COUNT_OF(faults) - 1 && fault->code != code)
-        fault++;
-    const char *detail = *transport->detail ? transport->detail : curl_easy_strerror(code);
     long system_error = 0;
     if (code == CURLE_COULDNT_CONNECT)
         curl_easy_getinfo(transport->curl, CURLINFO_OS_ERRNO, &system_error);
     if (system_error)
-        detail = strerror((int)system_error);
+        return strerror((int)system_error);
+    bool safe = *transport->detail && !strchr(transport->detail, '@');
+    return safe ? transport->detail : curl_easy_strerror(code);
+}
+
+bool transport_fail(const struct transport *transport, CURLcode code, struct remote_answer *failure)
+{
+    if (strstr(transport->detail, "Unsupported proxy"))
+        return answer_fail(failure, REMOTE_FAILED, CHECK_PROXY ", with %2F for '/' in a password",
+                           "the proxy's URL is malformed");
+    const struct transport_fault *fault = faults;
+    while (fault < faults + COUNT_OF(faults) - 1 && fault->code != code)
+        fault++;
     failure->passing = fault->passing;
-    return answer_fail(failure, REMOTE_FAILED, fault->cure, "%s (%s)", fault->cause, detail);
+    return answer_fail(failure, REMOTE_FAILED, fault->cure, "%s (%s)", fault->cause,
+                       detail_of(transport, code));
 }

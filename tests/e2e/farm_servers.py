@@ -8,6 +8,7 @@ import functools
 import hashlib
 import hmac
 import http.client
+import http.server
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -24,6 +26,9 @@ from harness import DEADLINE, ROOT, wait_until
 
 PASSWORD = "s3cr@t:/%"
 ESCAPED = "s3cr%40t:%2F%25"
+NEEDED_FOR = {"minio": "the store s3://; scripts/install-s3-server installs it",
+              "nginx": "the stores http://, https:// and s3://",
+              "openssl": "the stores rediss://, http://, https:// and s3://"}
 DAV_MODULE = "/usr/lib/nginx/modules/ngx_http_dav_ext_module.so"
 
 
@@ -32,7 +37,8 @@ def find_program(name):
     places = [os.environ["PATH"], "/usr/sbin", str(ROOT / "build/s3-server/bin")]
     path = shutil.which(name, path=os.pathsep.join(places))
     if not path:
-        print(f"\n{name} is not installed: skipping the stores that need it", file=sys.stderr)
+        print(f"\n{name} is not installed: skipping {NEEDED_FOR.get(name, 'Redis')}",
+              file=sys.stderr)
     return path
 
 
@@ -259,6 +265,37 @@ class Nginx(Folder):
 
 class TlsNginx(Nginx):
     tls = True
+
+
+class PlainCache(http.server.BaseHTTPRequestHandler):
+    """A web server of the simplest kind, which answers every write with 204."""
+
+    def answer(self, status, body=b""):
+        self.send_response_only(status)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_GET(self):
+        body = self.server.entries.get(self.path, b"")
+        self.answer(200 if body else 404, body)
+
+    def do_PUT(self):
+        self.server.entries[self.path] = self.rfile.read(int(self.headers["Content-Length"]))
+        self.answer(204)
+
+    def do_DELETE(self):
+        self.server.entries.pop(self.path, None)
+        self.answer(204)
+
+    @classmethod
+    def start(cls, case):
+        """Returns its URL."""
+        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), cls)
+        server.entries = {}
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        case.addCleanup(server.server_close)
+        case.addCleanup(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}"
 
 
 @functools.cache

@@ -59,7 +59,7 @@ class Sharing:
                          [data[:TIME.start] for data in good])
 
     def test_daemons_that_count_at_once_lose_no_job(self):
-        daemons = [self.builder() for _ in range(3)]
+        daemons = [self.builder("--remote-lease", "1m") for _ in range(3)]
         for client in [daemon.spawn("submit", self.file, "--label", "os=linux")
                        for daemon in daemons * 2]:
             self.finish(client)

@@ -7,10 +7,10 @@ import socket
 import struct
 from pathlib import Path
 
-from farm_servers import (ESCAPED, PASSWORD, S3, Folder, Nginx, Redis, TlsRedis, certificate,
-                          free_port)
+from farm_servers import (ESCAPED, PASSWORD, S3, Folder, Nginx, PlainCache, Redis, TlsRedis,
+                          certificate, free_port)
 from farm_support import TIME, FarmCase, Relay
-from harness import ROOT, XSCHEDD, column, snapshot, wait_until
+from harness import BUILD, ROOT, XSCHEDD, column, snapshot, wait_until
 
 
 class RoundTrips:
@@ -119,7 +119,7 @@ class RedisItself(RoundTrips, FarmCase):
         self.store("CONFIG", "SET", "requirepass", long)
         self.check_named(self.builder(), "wants a password")
         self.check_named(self.builder("--remote-password-file", self.write("p", "x" * 16385)),
-                         "over 16384 bytes")
+                         "too long", "16 KiB")
         password = self.write("password", long[:511])
         daemon = self.builder("--remote-password-file", password)
         self.store.url = self.store.url.replace("//", f"//:{ESCAPED * 200}@")
@@ -253,11 +253,38 @@ class HttpItself(RoundTrips, FarmCase):
         self.write("home/.netrc", f"machine 127.0.0.1 login ci password {PASSWORD}\n")
         self.check_signed_in(self.builder())
 
+    def test_a_token_file_as_people_save_it(self):
+        self.require("Bearer s3cr")
+        self.check_signed_in(self.builder("--remote-password-file", self.write("t", " s3cr\t\r\n")))
+        for file, cause in [(self.write("wide", "s3cr".encode("utf-16")), "UTF-16"),
+                            (self.write("late", "\ns3cr"), "first line is empty"),
+                            (self.folder, "Is a directory"), ("s3cr", "No such file")]:
+            self.check_named(self.builder("--remote-password-file", file), cause)
+
+    def test_a_proxy_is_used_and_its_password_is_never_shown(self):
+        relay, _ = self.relay()  # nginx takes a whole URL for a path, as a proxy does
+        self.env["http_proxy"] = f"http://u:s3cr@127.0.0.1:{relay.port}"
+        self.check_signed_in(self.builder())
+        self.assertIn(f"PUT {self.store.url}/xsched~plan".encode(), b"".join(relay.sent))
+        for start in ["htp://u:s3cr", "http://u:s3cr/t"]:
+            self.env["http_proxy"] = f"{start}@127.0.0.1:{relay.port}"
+            self.check_named(self.builder(), "proxy's URL is malformed", "http_proxy")
+
+    def test_nobody_waits_for_a_lease_where_every_write_gives_204(self):
+        url = PlainCache.start(self)
+        daemon = self.builder("--remote-lease", "1h", url=url)
+        daemon.submit(self.write("b.json", snapshot([1], count=600, tiles=600)), "--effort", "max")
+        self.assertEqual(daemon.status()["remoteWaits"], 0)
+        self.assertIn("no conditional write", self.builder(url=url).ctl("doctor").stdout)
+
     def test_a_redirects_target_hears_nothing(self):
         target = Nginx(self).start()
         self.store.kill()
         self.store.start(f"return 307 {target.origin}$request_uri;")
         self.check_named(self.builder(url=self.store.url.replace("//", "//s3cr@")), "redirect")
+        self.env.update(AWS_ENDPOINT_URL=self.store.origin, AWS_ACCESS_KEY_ID="a",
+                        AWS_SECRET_ACCESS_KEY="s3cr", AWS_SESSION_TOKEN="s3cr")
+        self.check_named(self.builder(url="s3://bucket"), "redirect")
         self.assertEqual(target.requests(), [])
 
     def test_a_server_with_only_get_and_put(self):
@@ -326,19 +353,27 @@ class S3Itself(FarmCase):
             self.env = {**good, **change}
             self.check_named(self.builder(), cause, cure)
 
-    def test_variables_are_enough_for_a_ci_job(self):
-        self.env.update(XSCHED_REMOTE=self.store.url, XSCHED_REMOTE_TIMEOUT="1m",
-                        XSCHED_REMOTE_CONNECT_TIMEOUT="1m", XSCHED_REMOTE_STOP_WAIT="1m",
+    def test_the_manuals_five_lines_are_enough_for_a_ci_job(self):
+        lines = re.findall(r"^    (.*\n)", (ROOT / "docs/farm.md").read_text(), re.MULTILINE)[:5]
+        script = "".join(lines).replace("s3://my-bucket/ci", self.store.url)
+        self.write("model.json", self.file.read_text())
+        del self.env["AWS_REGION"]
+        self.env.update(XSCHED_REMOTE_TIMEOUT="1m", XSCHED_REMOTE_CONNECT_TIMEOUT="1m",
+                        XSCHED_REMOTE_STOP_WAIT="1m", PATH=f"{BUILD}:{self.env['PATH']}",
                         XSCHED_REMOTE_CA_FILE=str(self.store.certificate))
-        for runner, origin in [("first", "none"), ("second", "remote")]:
+
+        def run_job(runner, origin):
             self.env["XSCHED_CACHE_DIR"] = str(self.folder / runner)
-            try:
-                self.assertRegex(self.ctl("doctor").stdout,
-                                 "^ok +config .*\nok +socket .*\nok +cache .*\nok +remote ")
-                result = self.ctl("submit", self.file)
-            finally:
-                self.ctl("stop")
-            self.assertEqual((column(result.stdout, "cache"), result.stderr), ([origin] * 3, ""))
+            result = self.run_program("sh", "-e", "-c", script)
+            self.assertEqual(column(result.stdout, "cache"), [origin] * 3)
+            self.ctl("status", status=3)
+            return result
+        for result in run_job("first", "none"), run_job("second", "remote"):
+            self.assertRegex(result.stdout,
+                             "^ok +config .*\nok +socket .*\nok +cache .*\nok +remote ")
+            self.assertEqual(result.stderr, "")
+        self.store.kill()
+        self.assertIn("is down", run_job("third", "none").stderr)
 
     def test_doctor_names_a_bad_setting_and_a_missing_daemon(self):
         self.env["XSCHED_REMOTE"] = "s3://key:s3cr/et@bucket"
@@ -397,6 +432,20 @@ class FolderItself(FarmCase):
         self.check_named(self.builder("--remote-read-only"), "No such file", "mounted")
         self.origins(self.builder())
         self.store.await_plans(3)
+
+    def test_a_folder_that_may_not_be_written_is_still_read(self):
+        program, nobody = self.as_nobody(XSCHEDD)
+        self.origins(self.builder())
+        self.store.await_plans(3)
+        daemon = self.daemon("--remote", self.store.url, "--remote-timeout=1m", name="own/d",
+                             start=False)
+        daemon.program = program
+        daemon.socket.parent.mkdir()
+        os.chown(daemon.socket.parent, nobody["user"], nobody["group"])
+        daemon.start(**nobody)
+        self.assertEqual(self.origins(daemon), {"remote"})
+        self.use(snapshot([4]))
+        self.check_named(daemon, "Permission denied", "remote-read-only", "full")
 
     def test_a_link_or_a_pipe_is_replaced_and_a_flush_spares_other_files(self):
         self.origins(self.builder())
