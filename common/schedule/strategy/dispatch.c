@@ -30,7 +30,7 @@ struct open_delivery {
     uint32_t stream;
 };
 
-struct listener {
+struct listener_state {
     int32_t now;  /* the X from which it is free */
     int32_t load; /* items still to receive */
     int32_t lag;
@@ -48,11 +48,11 @@ struct dispatch {
     struct timetable *table;
     struct draft *draft;
     struct open_delivery *deliveries;
-    struct precedence *precedence; /* by stream */
-    struct listener *listeners;    /* by tile */
-    struct sender_load *senders;   /* by tile */
-    struct heap events;            /* each listener with offers is there, at its next P */
-    struct receiver *company;      /* room for a copy's receivers */
+    struct precedence *precedence;    /* by stream */
+    struct listener_state *listeners; /* by tile */
+    struct sender_load *senders;      /* by tile */
+    struct heap events;               /* each listener with offers is there, at its next P */
+    struct receiver *company;         /* room for a copy's receivers */
     int32_t least_tolerance;
 };
 
@@ -97,7 +97,7 @@ static float sender_pressure(const struct dispatch *d, const struct stream *part
 static inline int32_t tolerance(const struct dispatch *d, uint32_t tile, int32_t items,
                                 float pressure)
 {
-    const struct listener *listener = &d->listeners[tile];
+    const struct listener_state *listener = &d->listeners[tile];
     int64_t slack = (int64_t)d->attempt->target - listener->now - listener->lag - listener->load;
     float share = slack > 0 ? (float)slack / (float)listener->load : 0;
     return d->least_tolerance + (int32_t)((float)items * (share + pressure));
@@ -198,7 +198,7 @@ static void weigh(struct dispatch *d, struct bid bid, struct bid *best)
 /* Of a listener's first few offers. It drops those that it has since joined. */
 static struct bid best_bid(struct dispatch *d, uint32_t tile)
 {
-    struct listener *listener = &d->listeners[tile];
+    struct listener_state *listener = &d->listeners[tile];
     struct bid best = {.cost = INFINITY};
     uint32_t reach = d->attempt->tuning.reach;
     uint64_t most_steps = d->draft->steps + (uint64_t)STEPS_PER_BID * reach;
@@ -235,7 +235,7 @@ static void meet_need(struct dispatch *d, const struct bid *bid, struct need *ne
 {
     const struct stream *part = bid->delivery->part;
     const struct piece *piece = &part->pieces[need->piece++];
-    struct listener *listener = &d->listeners[need->tile];
+    struct listener_state *listener = &d->listeners[need->tile];
     int32_t items = piece_items(part, piece);
     /* One that had no choice keeps its place, and may yet fill the gap. */
     if (own || may_split(d->attempt, part))
@@ -277,7 +277,7 @@ static void offer(struct dispatch *d, uint32_t index)
 {
     const struct open_delivery *delivery = &d->deliveries[index];
     for (uint32_t n = 0; n < delivery->need_count; n++) {
-        struct listener *listener = &d->listeners[delivery->needs[n].tile];
+        struct listener_state *listener = &d->listeners[delivery->needs[n].tile];
         if (listener->first == listener->end)
             wake(d, delivery->needs[n].tile);
         *listener->end++ = index;
@@ -296,7 +296,7 @@ static void offer_followers(struct dispatch *d, const struct stream *part)
 
 static void serve(struct dispatch *d, struct event event)
 {
-    struct listener *listener = &d->listeners[event.id];
+    struct listener_state *listener = &d->listeners[event.id];
     listener->now = timetable_receiver_free(d->table, event.id, listener->now);
     if (listener->now + listener->lag <= event.time) {
         struct bid bid = best_bid(d, event.id);
@@ -336,7 +336,7 @@ static void open_deliveries(struct dispatch *d, const struct delivery *deliverie
         d->deliveries[i] = open_delivery(d, deliveries[i], counts);
     for (uint32_t t = 0; t < component->tile_count; t++) {
         uint32_t tile = component->tiles[t];
-        struct listener *listener = &d->listeners[tile];
+        struct listener_state *listener = &d->listeners[tile];
         listener->now = 1; /* R3 */
         listener->lag = d->attempt->problem->sites[tile].lag;
         listener->first = listener->end = NEW(work, uint32_t, counts[tile]);
@@ -380,7 +380,7 @@ void dispatch_deliveries(struct timetable *table, const struct attempt *attempt,
         .draft = draft,
         .deliveries = NEW(work, struct open_delivery, count),
         .precedence = find_precedence(work, attempt),
-        .listeners = ZEROED(work, struct listener, tile_count),
+        .listeners = ZEROED(work, struct listener_state, tile_count),
         .senders = ZEROED(work, struct sender_load, tile_count),
         .company = NEW(work, struct receiver, tile_count),
         .least_tolerance = LEAST_TOLERANCE,
