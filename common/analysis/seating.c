@@ -5,7 +5,7 @@
 
 #include "common/machine/geometry.h"
 
-enum { SORTING_PHASES = 4 };
+enum { MOST_RANKS = 9 }; /* enough for four phases */
 
 struct usher {
     const struct partner_request *request;
@@ -15,7 +15,7 @@ struct usher {
 };
 
 struct waiting_pair {
-    uint32_t ranks[SORTING_PHASES + 1];
+    uint32_t ranks[MOST_RANKS];
     uint32_t tile;
 };
 
@@ -45,12 +45,14 @@ static struct waiting_pair rank_pair(const struct usher *usher, uint32_t tile)
     uint32_t partner = usher->partner[tile], count = 0;
     struct waiting_pair pair = {.tile = tile};
     pair.ranks[count++] = is_idle(request, tile) && is_idle(request, partner);
-    for (uint32_t p = 0; p < request->phase_count && count <= SORTING_PHASES; p++) {
+    for (uint32_t p = 0; p < request->phase_count && count < MOST_RANKS; p++) {
         const struct traffic *traffic = &request->phases[p].traffic;
         if (!traffic->clubs)
             continue;
         bool louder = traffic->received[tile] >= traffic->received[partner];
         pair.ranks[count++] = traffic_main_club(traffic, louder ? tile : partner);
+        /* Senders that sit in one strip are heard from one direction, which saves R10's gap. */
+        pair.ranks[count++] = traffic->sent[tile] + traffic->sent[partner] == 0;
     }
     return pair;
 }
@@ -58,7 +60,7 @@ static struct waiting_pair rank_pair(const struct usher *usher, uint32_t tile)
 static int by_ranks(const void *left, const void *right)
 {
     const struct waiting_pair *a = left, *b = right;
-    for (uint32_t i = 0; i <= SORTING_PHASES; i++)
+    for (uint32_t i = 0; i < MOST_RANKS; i++)
         if (a->ranks[i] != b->ranks[i])
             return a->ranks[i] < b->ranks[i] ? -1 : 1;
     return a->tile < b->tile ? -1 : 1;
