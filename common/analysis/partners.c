@@ -207,16 +207,16 @@ static void set_goals(struct matcher *matcher)
 }
 
 struct ranked_tile {
-    const uint32_t *clubs; /* by goal, its main club */
-    uint32_t goal_count, tile;
+    const uint32_t *clubs; /* by phase, its main club */
+    uint32_t phase_count, tile;
 };
 
 static int by_clubs(const void *left, const void *right)
 {
     const struct ranked_tile *a = left, *b = right;
-    for (uint32_t g = 0; g < a->goal_count; g++)
-        if (a->clubs[g] != b->clubs[g])
-            return a->clubs[g] < b->clubs[g] ? -1 : 1;
+    for (uint32_t p = 0; p < a->phase_count; p++)
+        if (a->clubs[p] != b->clubs[p])
+            return a->clubs[p] < b->clubs[p] ? -1 : 1;
     return a->tile < b->tile ? -1 : 1;
 }
 
@@ -229,10 +229,10 @@ static void join_alike(struct matcher *matcher)
     for (uint32_t tile = 0; tile < request->tile_count; tile++) {
         if (request->wedded[tile] || request->pinned[tile] || request->pinned[tile_partner(tile)])
             continue;
-        uint32_t *clubs = NEW(matcher->work, uint32_t, matcher->goals.count);
-        for (uint32_t g = 0; g < matcher->goals.count; g++)
-            clubs[g] = traffic_main_club(matcher->goals.items[g].traffic, tile);
-        ranked[count++] = (struct ranked_tile){clubs, matcher->goals.count, tile};
+        uint32_t *clubs = NEW(matcher->work, uint32_t, request->phase_count);
+        for (uint32_t p = 0; p < request->phase_count; p++)
+            clubs[p] = traffic_main_club(&request->phases[p].traffic, tile);
+        ranked[count++] = (struct ranked_tile){clubs, request->phase_count, tile};
     }
     qsort(ranked, count, sizeof *ranked, by_clubs);
     for (uint32_t i = 0; i < count; i += 2)
@@ -248,15 +248,16 @@ static float all_penalties(struct matcher *matcher)
     return sum;
 }
 
-/* Swaps are dear, so they start from the better of two guesses. */
+/*
+ * Swaps are dear, so they start from the better of two guesses. On a tie, partners that are alike
+ * win, since they let whole groups sit together.
+ */
 static void choose_start(struct matcher *matcher, const uint32_t *given)
 {
     float as_given = all_penalties(matcher);
     join_alike(matcher);
-    if (all_penalties(matcher) < as_given)
-        return;
-    memcpy(matcher->partner, given, matcher->request->tile_count * sizeof *given);
-    take_stock(matcher);
+    if (all_penalties(matcher) > as_given)
+        memcpy(matcher->partner, given, matcher->request->tile_count * sizeof *given);
 }
 
 const uint32_t *choose_partners(struct work *work, const struct partner_request *request)
@@ -280,6 +281,11 @@ const uint32_t *choose_partners(struct work *work, const struct partner_request 
     debug_log("partners: %u phases could gain; as given they need %.0f cycles", matcher.goals.count,
               (double)least);
     choose_start(&matcher, best);
+    float at_start = take_stock(&matcher);
+    if (at_start <= least) {
+        least = at_start;
+        best = work_copy(work, &work->scratch, matcher.partner, tiles * sizeof *best);
+    }
     while (matcher.steps > 0) {
         for (int i = 0; i < MOST_SWEEPS && sweep(&matcher); i++)
             continue;

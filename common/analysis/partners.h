@@ -18,7 +18,7 @@ struct partner_request {
     int64_t steps;      /* the effort: one step weighs one pair in one phase */
 };
 
-/* By tile, its partner: the old one, unless others were found that promise fewer cycles. */
+/* By tile, its partner: in the port model, these never take more cycles than the old ones. */
 const uint32_t *choose_partners(struct work *work, const struct partner_request *request);
 
 #endif

@@ -98,8 +98,7 @@ static void sort_into_clubs(struct meter *meter)
 
 static void take_member(struct meter *meter, struct club *club, uint32_t tile)
 {
-    if (meter->heard[tile] > 0)
-        club->members[club->member_count++] = (struct listener){tile, meter->heard[tile]};
+    club->members[club->member_count++] = (struct listener){tile, meter->heard[tile]};
     meter->heard[tile] = 0;
 }
 
@@ -117,9 +116,14 @@ static void add_club(struct meter *meter, const struct multicast *first,
     }
     const struct transfer *sample = &phase->transfers[first->transfer];
     club.members = NEW(meter->work, struct listener, sample->destination_count + 1U);
-    for (uint32_t i = 0; i < sample->destination_count; i++)
-        take_member(meter, &club, phase->destination_tiles[sample->first_destination + i]);
-    take_member(meter, &club, sample->source);
+    bool loops_back = false;
+    for (uint32_t i = 0; i < sample->destination_count; i++) {
+        uint32_t tile = phase->destination_tiles[sample->first_destination + i];
+        take_member(meter, &club, tile);
+        loops_back |= tile == sample->source;
+    }
+    if (!loops_back)
+        take_member(meter, &club, sample->source);
     *APPEND(meter->work, meter->clubs) = club;
 }
 
@@ -215,7 +219,7 @@ float traffic_shared(const struct traffic *traffic, uint32_t a, uint32_t b)
 uint32_t traffic_main_club(const struct traffic *traffic, uint32_t tile)
 {
     uint32_t name = NONE;
-    float most = 0;
+    float most = -1;
     for (uint32_t i = traffic->club_starts[tile]; i < traffic->club_starts[tile + 1]; i++)
         if (traffic->memberships[i].words > most) {
             most = traffic->memberships[i].words;

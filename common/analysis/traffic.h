@@ -18,7 +18,7 @@ struct listener {
     float words;    /* what the tile hears of the club's words: all but those that it sends */
 };
 
-/* Multicasts that go to the same tiles, give or take their own source. */
+/* Multicasts that go to the same tiles, give or take their own source, which is a member too. */
 struct club {
     float words;
     struct listener *members;
