@@ -1,11 +1,12 @@
 /*
  * Pairing everything would leave the two tiles of a pair with the mean of their loads. That level
- * is the aim, and only transfers that touch a port above it get copies: first those that need few,
- * since a copy ties the partner's time to its neighbour's. Loads are in half cycles.
+ * is the aim, and transfers that touch a port or an element above it get copies: first those that
+ * need few, since a copy ties the partner's time to its neighbour's. Loads are in half cycles.
  */
 #include "common/snapshot/copies.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/snapshot/transform.h"
 
@@ -21,15 +22,15 @@ enum {
 };
 
 struct port_loads {
-    int64_t receiver[MAX_TILES], lane[MAX_TILES];
+    int64_t receiver[MAX_TILES], lane[MAX_TILES], element[MAX_TILES][ELEMENT_COUNT];
 };
 
 enum copy_state { NO_COPIES, WHOLE_PAIRS, MAY_COPY_FEW, MAY_COPY_MANY, COPIED };
 
 struct copier {
     const struct phase *phase;
-    uint8_t *states; /* by transfer, an enum copy_state */
     struct port_loads loads;
+    uint8_t states[]; /* by transfer, an enum copy_state */
 };
 
 bool transfer_can_pair(const struct phase *phase, const struct transfer *transfer)
@@ -92,29 +93,49 @@ static enum copy_state first_state(const struct phase *phase, const struct trans
     return copies * FEW_COPIES_SHARE <= transfer->destination_count ? MAY_COPY_FEW : MAY_COPY_MANY;
 }
 
+static void load_elements(int64_t *loads, uint32_t elements, int64_t load)
+{
+    for (; elements; elements &= elements - 1)
+        loads[__builtin_ctz(elements)] += load;
+}
+
+static void load_ports(struct port_loads *loads, const struct phase *phase,
+                       const struct transfer *transfer, bool paired)
+{
+    const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+    const uint32_t *addresses = &phase->destination_addresses[transfer->first_destination];
+    int64_t load = paired ? transfer->words : 2 * transfer->words;
+    loads->lane[transfer->source] += load;
+    if (paired)
+        loads->lane[tile_partner(transfer->source)] += load;
+    load_elements(loads->element[transfer->source], transfer_read_elements(phase, transfer), load);
+    for (uint32_t i = 0; i < transfer->destination_count; i++) {
+        loads->receiver[tiles[i]] += load;
+        if (paired && is_lone(tiles, transfer->destination_count, i))
+            loads->receiver[tile_partner(tiles[i])] += load;
+        load_elements(loads->element[tiles[i]], memory_elements(addresses[i], transfer->words),
+                      load);
+    }
+}
+
 /* As if every transfer were paired whose state is WHOLE_PAIRS, or from `paired_from` up. */
 static int64_t weigh(struct copier *copier, enum copy_state paired_from)
 {
     const struct phase *phase = copier->phase;
     struct port_loads *loads = &copier->loads;
-    *loads = (struct port_loads){0};
-    for (uint32_t t = 0; t < phase->transfer_count; t++) {
-        const struct transfer *transfer = &phase->transfers[t];
-        const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
-        bool paired = copier->states[t] == WHOLE_PAIRS || copier->states[t] >= paired_from;
-        loads->lane[transfer->source] += transfer->words;
-        loads->lane[paired ? tile_partner(transfer->source) : transfer->source] += transfer->words;
-        for (uint32_t i = 0; i < transfer->destination_count; i++) {
-            loads->receiver[tiles[i]] += transfer->words;
-            if (!paired)
-                loads->receiver[tiles[i]] += transfer->words;
-            else if (is_lone(tiles, transfer->destination_count, i))
-                loads->receiver[tile_partner(tiles[i])] += transfer->words;
-        }
-    }
+    memset(loads, 0, sizeof *loads);
+    for (uint32_t t = 0; t < phase->transfer_count; t++)
+        load_ports(loads, phase, &phase->transfers[t],
+                   copier->states[t] == WHOLE_PAIRS || copier->states[t] >= paired_from);
     int64_t most = 0;
-    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
+        /* An element that is both read and written holds up both of its tile's ports (R7). */
+        for (uint32_t e = 0; e < ELEMENT_COUNT; e++) {
+            if (loads->element[tile][e] > max_i64(loads->receiver[tile], loads->lane[tile]))
+                loads->receiver[tile] = loads->lane[tile] = loads->element[tile][e];
+        }
         most = max_i64(most, max_i64(loads->receiver[tile], loads->lane[tile]));
+    }
     return most;
 }
 
@@ -138,6 +159,18 @@ static bool copy_above(struct copier *copier, enum copy_state state, int64_t aim
     return changed;
 }
 
+static bool is_mostly_paired(const struct copier *copier)
+{
+    int64_t balance = 0;
+    for (uint32_t t = 0; t < copier->phase->transfer_count; t++) {
+        const struct transfer *transfer = &copier->phase->transfers[t];
+        int64_t words = (int64_t)transfer->words * transfer->destination_count;
+        bool paired = copier->states[t] == WHOLE_PAIRS || copier->states[t] == COPIED;
+        balance += paired ? words : -words;
+    }
+    return balance > 0;
+}
+
 static bool choose_copies(struct copier *copier)
 {
     for (uint32_t t = 0; t < copier->phase->transfer_count; t++)
@@ -149,6 +182,10 @@ static bool choose_copies(struct copier *copier)
     while (pass < MOST_PASSES && weigh(copier, COPIED) > few &&
            (copy_above(copier, MAY_COPY_FEW, few) || copy_above(copier, MAY_COPY_MANY, many)))
         pass++;
+    /* A few unpaired messages among many paired ones cost more in changes of width (R10). */
+    if (pass > 0 && is_mostly_paired(copier))
+        for (enum copy_state state = MAY_COPY_FEW; state < COPIED; state++)
+            copy_above(copier, state, 0);
     return pass > 0;
 }
 
@@ -187,12 +224,13 @@ bool phase_with_copies(const struct phase *phase, struct phase **copied, struct 
     *copied = NULL;
     if (!phase->scratch || !phase->transfer_count)
         return true;
-    struct copier copier = {.phase = phase, .states = malloc(phase->transfer_count)};
-    if (!copier.states)
+    struct copier *copier = malloc(sizeof *copier + phase->transfer_count);
+    if (!copier)
         return error_no_memory(error);
-    bool helps = choose_copies(&copier);
+    copier->phase = phase;
+    bool helps = choose_copies(copier);
     if (helps)
-        *copied = phase_rewrite(phase, add_with_copies, &copier, error);
-    free(copier.states);
+        *copied = phase_rewrite(phase, add_with_copies, copier, error);
+    free(copier);
     return !helps || *copied;
 }

@@ -19,6 +19,12 @@ class Scratch(TestCase):
                 self.assertLess(total_cycles(self, path, *PAIRING),
                                 0.6 * total_cycles(self, path, "--select-widths"))
 
+    def test_it_eases_an_element_that_is_read_and_written(self):
+        ring = [transfer(tile, [(tile + 2) % 8], 2000, 0x80000, 0x84000) for tile in range(8)]
+        path = self.write("in.json", program(8, ring))
+        self.assertLess(total_cycles(self, path, *PAIRING),
+                        0.8 * total_cycles(self, path, "--select-widths"))
+
     def test_its_rows_verify_only_with_the_same_scratch(self):
         path = self.write("in.json", program(8, [transfer(0, [4], 2000)]))
         self.local(path, *PAIRING, "-o", "rows.json", "--activities")
