@@ -2,21 +2,37 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "proto/frame.h"
 #include "proto/paths.h"
 
-enum { HASH_BUFFER_SIZE = 128 << 10 }; /* stays in the processor's cache between copy and hash */
+enum {
+    HASH_BUFFER_SIZE = 128 << 10, /* stays in the processor's cache between copy and hash */
+    REST_MS = 100,                /* a writer that pauses for longer is taken to have finished */
+};
 
 static bool fail(struct error *error)
 {
     return error_set(error, ERROR_SYSTEM, "%m");
+}
+
+static bool is_fresh(const struct stat *status)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age_ms = 1e3 * difftime(now.tv_sec, status->st_mtim.tv_sec) +
+                    1e-6 * (double)(now.tv_nsec - status->st_mtim.tv_nsec);
+    return fabs(age_ms) < REST_MS;
 }
 
 bool input_open(struct input *input, const char *path, struct error *error)
@@ -29,9 +45,11 @@ bool input_open(struct input *input, const char *path, struct error *error)
     if (S_ISDIR(input->opened.st_mode))
         return error_set(error, ERROR_SYSTEM, "%s", strerror(EISDIR));
     input->regular = S_ISREG(input->opened.st_mode);
-    if (input->regular)
-        input->start = lseek(input->fd, 0, SEEK_CUR);
-    if (input->regular && input->opened.st_size > input->start)
+    if (!input->regular)
+        return true;
+    input->opened_fresh = is_fresh(&input->opened);
+    input->start = lseek(input->fd, 0, SEEK_CUR);
+    if (input->opened.st_size > input->start)
         input->size = (uint64_t)(input->opened.st_size - input->start);
     return true;
 }
@@ -59,7 +77,7 @@ static struct hash end_hash(XXH3_state_t *state)
     return (struct hash){digest.low64, digest.high64};
 }
 
-bool input_hash(const struct input *input, struct hash *hash, struct error *error)
+static bool hash_file(const struct input *input, struct hash *hash, struct error *error)
 {
     char *buffer = malloc(HASH_BUFFER_SIZE);
     XXH3_state_t *state = buffer ? begin_hash() : NULL;
@@ -75,6 +93,15 @@ bool input_hash(const struct input *input, struct hash *hash, struct error *erro
     *hash = end_hash(state);
     free(buffer);
     return done;
+}
+
+bool input_hash(struct input *input, struct hash *hash, struct error *error)
+{
+    if (!hash_file(input, hash, error))
+        return false;
+    input->seen = INPUT_HASHED;
+    input->hash = *hash;
+    return true;
 }
 
 static int open_copy(void)
@@ -147,9 +174,10 @@ static bool feed_file(struct input *input, struct channel *channel, struct error
     XXH3_state_t *hash = begin_hash();
     if (!hash)
         return error_no_memory(error);
-    input->fed_whole = feed_rest(input, input->fd, hash, channel, error);
-    input->fed = end_hash(hash);
-    return input->fed_whole;
+    bool whole = feed_rest(input, input->fd, hash, channel, error);
+    input->seen = whole ? INPUT_FED : INPUT_SEEN_IN_PART;
+    input->hash = end_hash(hash);
+    return whole;
 }
 
 static bool feed_copy(struct input *input, struct channel *channel, struct error *error)
@@ -171,24 +199,58 @@ bool input_feed(struct input *input, struct channel *channel, struct error *erro
     return feed_copy(input, channel, error) && feed_rest(input, input->fd, NULL, channel, error);
 }
 
-static bool was_written(const struct input *input)
+static bool was_written_since(int fd, const struct stat *then)
 {
     struct stat now;
-    return fstat(input->fd, &now) == 0 &&
-           (now.st_size != input->opened.st_size ||
-            memcmp(&now.st_mtim, &input->opened.st_mtim, sizeof now.st_mtim) != 0);
+    return fstat(fd, &now) == 0 && (now.st_size != then->st_size ||
+                                    memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0);
 }
 
-/* Times are coarse, and a write through a mapping leaves them alone, so rows rest on the bytes. */
+/* The kernel grants a read lease only on a file that nobody has open for writing. */
+static bool may_have_writer(int fd)
+{
+    fcntl(fd, F_SETSIG, SIGURG); /* one who opens it meanwhile would kill us with SIGIO */
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+        return true;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+/* Returns whether a writer may have been at work as the file was read. */
+static bool await_rest(const struct input *input, struct stat *status)
+{
+    *status = input->opened;
+    fstat(input->fd, status);
+    if (is_fresh(status) && may_have_writer(input->fd))
+        poll(NULL, 0, REST_MS);
+    return input->opened_fresh || was_written_since(input->fd, &input->opened);
+}
+
+static bool report_change(struct error *error)
+{
+    return error_set(
+        error, ERROR_INPUT,
+        "the file changed while it was being read; submit it again once it is written");
+}
+
+/*
+ * Times are coarse, and a write through a mapping leaves them alone, so rows rest on the bytes.
+ * But a writer that is between two writes shows the same torn bytes twice, so the file must also
+ * stay at rest.
+ */
 bool input_check_unchanged(const struct input *input, struct error *error)
 {
     if (!input->regular)
         return true;
-    struct hash now = {0};
-    if (input->fed_whole && !input_hash(input, &now, error))
+    struct stat rested;
+    bool suspect = await_rest(input, &rested);
+    if (input->seen == INPUT_SEEN_IN_PART)
+        return !was_written_since(input->fd, &input->opened) || report_change(error);
+    if (input->seen == INPUT_HASHED && !suspect)
+        return true; /* the daemon knew the hash, and a second one would double the hit's cost */
+    struct hash now;
+    if (!hash_file(input, &now, error))
         return false;
-    bool changed = input->fed_whole ? !hash_equal(now, input->fed) : was_written(input);
-    return !changed || error_set(error, ERROR_INPUT,
-                                 "the file changed while it was being read; submit it again once "
-                                 "it is written");
+    return (hash_equal(now, input->hash) && !was_written_since(input->fd, &rested)) ||
+           report_change(error);
 }

@@ -6,6 +6,8 @@
 
 #include "client/channel/channel.h"
 
+enum input_seen { INPUT_SEEN_IN_PART, INPUT_HASHED, INPUT_FED };
+
 struct input {
     int fd;
     bool regular;
@@ -13,10 +15,11 @@ struct input {
 
     /* Of a regular file. */
     struct stat opened;
-    off_t start;   /* stdin may have been read from already */
-    uint64_t size; /* from there on; 0 for a pipe */
-    bool fed_whole;
-    struct hash fed;
+    off_t start;       /* stdin may have been read from already */
+    uint64_t size;     /* from there on; 0 for a pipe */
+    bool opened_fresh; /* it had only just been written */
+    enum input_seen seen;
+    struct hash hash; /* of what was seen, unless in part */
 
     /* Of a pipe: a nameless file in TMPDIR with what it has given so far, or why there is none. */
     int copy, copy_errno;
@@ -27,12 +30,15 @@ struct input {
 bool input_open(struct input *input, const char *path, struct error *error);
 void input_close(struct input *input);
 
-bool input_hash(const struct input *input, struct hash *hash, struct error *error); /* if regular */
+bool input_hash(struct input *input, struct hash *hash, struct error *error); /* if regular */
 
 /* Feeds all of it, from its start. */
 bool input_feed(struct input *input, struct channel *channel, struct error *error);
 
-/* Fails if the file no longer holds what was fed. Otherwise it leaves the error alone. */
+/*
+ * Fails if the file no longer holds what was hashed or fed, or is still being written. Otherwise it
+ * leaves the error alone.
+ */
 bool input_check_unchanged(const struct input *input, struct error *error);
 
 #endif

@@ -97,17 +97,15 @@ static struct job_outcome *run_on_snapshot(struct channel *channel, const struct
     struct job_outcome *outcome = NULL;
     if (channel->connection && !offer_file(channel->connection, job, &outcome, error))
         return NULL;
-    if (outcome)
-        return outcome;
-    if (input_feed(job->input, channel, error))
-        outcome = channel_finish(channel, error);
-    /* A file that was torn as it was read may parse or not, and either would mislead. */
-    bool judged = outcome || error->kind == ERROR_INPUT;
-    if (judged && !input_check_unchanged(job->input, error)) {
+    bool whole = outcome || input_feed(job->input, channel, error);
+    /* A torn file may parse or not, and either would mislead. Unfinished, it is not cached. */
+    if ((whole || error->kind == ERROR_INPUT) && !input_check_unchanged(job->input, error)) {
         job_outcome_free(outcome);
         return NULL;
     }
-    return outcome;
+    if (!whole || outcome)
+        return outcome;
+    return channel_finish(channel, error);
 }
 
 static struct job_outcome *run_on(struct channel *channel, const struct session_job *job,
@@ -205,11 +203,11 @@ static struct connection *open_or_avoid(struct session *session,
     return connection;
 }
 
+/* Only a caller who insists on a daemon, and leaves it to us to start one, waits for a slow one. */
 static enum patience patience_of(const struct session_options *options)
 {
-    if (options->mode == SESSION_DAEMON_OR_HERE)
-        return PATIENCE_NONE;
-    return paths_named_socket(options->socket) ? PATIENCE_ONCE_GREETED : PATIENCE_ALWAYS;
+    bool insists = options->mode == SESSION_DAEMON && !paths_named_socket(options->socket);
+    return insists ? PATIENCE_ALWAYS : PATIENCE_NONE;
 }
 
 static struct daemon_try run_in_daemon(struct session *session, const struct session_job *job,

@@ -6,6 +6,7 @@ import os
 import select
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 from habitat_support import AS_USER, Habitat
@@ -14,10 +15,14 @@ from wire import HEADER, Wire, frame
 
 
 class Input(TestCase):
-    def submit_while(self, change):
-        """Relays a submit to a daemon, and makes the change once part of the file has been sent."""
+    def submit_while(self, change, cached=False):
+        """Relays a submit to a daemon, and makes the change once part of the file has been sent,
+        or its hash if it is cached."""
         path = self.write("a.json", json.dumps(snapshot()) + " " * (8 << 20))
-        far = Wire(self.daemon(), greet=False).socket
+        daemon = self.daemon()
+        if cached:
+            daemon.submit(path)
+        far = Wire(daemon, greet=False).socket
         with socket.socket(socket.AF_UNIX) as listener, open(path, "r+b") as file:
             listener.bind(str(self.folder / "relay"))
             listener.listen()
@@ -27,7 +32,7 @@ class Input(TestCase):
                 relayed = 0
                 while data := (ready := select.select([near, far], [], [], DEADLINE)[0][0]).recv(
                         1 << 16):
-                    if change and relayed > 1 << 16:
+                    if change and (b'"offer"' in data if cached else relayed > 1 << 16):
                         change = change(file) and None
                     try:
                         (far if ready is near else near).sendall(data)
@@ -36,8 +41,8 @@ class Input(TestCase):
                     relayed += len(data)
         return client
 
-    def expect_noticed(self, change):
-        report, errors = self.finish(self.submit_while(change), 1)
+    def expect_noticed(self, change, **options):
+        report, errors = self.finish(self.submit_while(change, **options), 1)
         self.assertRegex(errors, r"\Axschedctl: a.json: the file changed while .*\n\Z")
         self.assertEqual((report, (self.folder / "rows").exists()), ("", False))
 
@@ -51,6 +56,31 @@ class Input(TestCase):
 
     def test_a_rewrite_is_blamed_for_the_text_that_it_tore(self):
         self.expect_noticed(lambda file: os.pwrite(file.fileno(), b"x" * (9 << 20), 0))
+
+    def test_a_rewrite_is_noticed_on_a_hit_too(self):
+        self.expect_noticed(lambda file: os.pwrite(file.fileno(), b"x", 0), cached=True)
+
+    def test_a_file_is_not_taken_while_its_writer_is_at_work(self):
+        """Between two writes the bytes stand still, as here they always do. A try in which this
+        writer was held up for as long as one that has finished proves nothing."""
+        path = self.write("a.json", snapshot())
+
+        def submit_beside_a_writer():
+            with open(path, "r+b") as file:
+                client = self.spawn("sh", "-c", 'read -r _; exec "$@"', "sh", XSCHEDCTL, "submit",
+                                    "--local", path, stdin=subprocess.PIPE)
+                times = [time.monotonic()]
+                os.pwrite(file.fileno(), b"{", 0)
+                os.write(client.stdin.fileno(), b"\n")
+                while client.poll() is None:
+                    os.pwrite(file.fileno(), b"{", 0)
+                    times.append(time.monotonic())
+                    time.sleep(0.002)
+            times.append(time.monotonic())
+            return max(b - a for a, b in zip(times, times[2:])) < 0.08 and client
+
+        client = wait_until(submit_beside_a_writer, "a try without a long pause")
+        self.assertIn("the file changed while", self.finish(client, 1)[1])
 
     def test_a_touch_or_a_new_file_of_the_same_name_is_no_change(self):
         def replace(file):

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from habitat_support import AS_USER, HIT, IS_ROOT, MISS, SANITIZED, Habitat, has_ended
-from harness import NOBODY, fingerprints, listens, wait_until
+from harness import DEADLINE, NOBODY, fingerprints, listens, wait_until
 
 CRON = {"XDG_RUNTIME_DIR": None}
 LOCALLY = "; scheduling locally"
@@ -146,6 +146,12 @@ class BrokenHomes(Habitat):
         self.submit(MISS, f"under sudo.*{LOCALLY}", wrapper=[], SUDO_UID=NOBODY)
         self.assertEqual(list(self.home.iterdir()), [])
 
+    def test_a_cache_that_root_has_left_behind(self):
+        self.need(root=True)
+        self.make("home/.cache")
+        self.cache.mkdir(0o700)
+        self.submit(MISS, "Permission denied; results are not being kept")
+
     def test_what_troubles_a_start_reaches_the_client(self):
         self.configure("cache-size = plenty")
         self.submit(MISS, f"xschedd.conf:1: cache-size.*{LOCALLY}")
@@ -168,11 +174,28 @@ class TheRule(Habitat):
 
     def test_a_frozen_daemon(self):
         self.submit(MISS)
-        os.kill(self.pid(), signal.SIGSTOP)
-        named = self.spawn(*AS_USER, self.bin / "xschedctl", "submit", self.file, "--socket",
-                           self.cache / "socket", env=self.environment({"XSCHED_TIMEOUT": None}))
+        pid, hasty = self.pid(), {"XSCHED_SOCKET": self.cache / "socket", "XSCHED_TIMEOUT": None}
+        begun, rest = self.hold_job(**hasty)
+        os.kill(pid, signal.SIGSTOP)
+        begun.stdin.write(rest)
+        begun.stdin.close()
+        named = self.spawn(*AS_USER, self.bin / "xschedctl", "submit", self.file,
+                           env=self.environment(hasty))
         self.gives_up_soon(MISS, f"has not answered.*{LOCALLY}")
-        self.assertRegex(self.finish(named, 3)[1], r"has not answered for [01][.\d]* s")
+        for client in begun, named:
+            self.assertEqual(client.wait(DEADLINE), 3)
+            self.assertRegex(client.stderr.read(), r"has not answered for [01][.\d]* s")
+
+    def test_a_cache_that_is_overwritten_under_a_job(self):
+        """LMDB maps the file, so this may kill the daemon."""
+        self.submit(MISS)
+        saved = (self.cache / "data.mdb").read_bytes()
+        client, rest = self.hold_job()
+        with open(self.cache / "data.mdb", "wb") as file:
+            self.assertEqual(fingerprints(self.finish(client, rest=rest)[0]), self.expected)
+            file.write(saved)
+        wait_until(lambda: self.run_as_user("get", self.expected[0], status=None).returncode == 0)
+        self.submit(HIT)
 
     def test_a_daemon_that_dies_under_a_piped_job(self):
         client, rest = self.hold_job()
