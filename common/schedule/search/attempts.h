@@ -16,7 +16,7 @@ struct result {
 struct standing {
     const struct recipe *recipe;
     LIST(struct result) results;
-    uint32_t best, chosen;            /* results: the shortest, and the one in the selection */
+    uint32_t best, chosen;            /* results: the shortest, and the one in the choice */
     int32_t horizon;                  /* the least */
     int32_t lateness;                 /* all that placement has added to its drafts */
     uint32_t attempts, most_attempts; /* by the recipe */
@@ -32,10 +32,10 @@ struct search {
     int32_t limit;              /* past this, an attempt of the round is of no use */
     uint64_t *order;            /* room to sort the components */
     uint64_t steps, allowance;  /* taken so far; allowed for retries */
-    uint64_t placed;            /* the steps that placing its selections has taken */
+    uint64_t placed;            /* the steps that placing its choices has taken */
     uint32_t revisions, distrusts;
     int32_t best_placed; /* the least horizon that placement has given */
-    struct selection selection;
+    struct chosen_drafts choice;
 };
 
 /* With no tuning or seed yet. */

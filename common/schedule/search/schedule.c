@@ -27,7 +27,7 @@ struct contest {
     struct rating best;
     struct plan_figures figures;
     uint32_t smallest_row_words; /* of any trial */
-    int32_t last_drafted;        /* the horizon of the last selection */
+    int32_t last_drafted;        /* the horizon of the last choice */
     bool for_size;               /* the trials for cycles are over */
 };
 
@@ -37,10 +37,10 @@ static bool wants_size(const struct schedule_options *options)
 }
 
 static struct rating rate(struct work *work, const struct contest *contest,
-                          const struct selection *selection, struct placement placed)
+                          const struct chosen_drafts *choice, struct placement placed)
 {
     if (!contest->options->max_row_words && !wants_size(contest->options))
-        return (struct rating){.horizon = placed.horizon, .words = selection->words};
+        return (struct rating){.horizon = placed.horizon, .words = choice->words};
     const struct phase *phase = contest->shape->phase;
     const uint32_t *words = placed.row_words;
     if (!words)
@@ -76,20 +76,20 @@ static bool wins(const struct contest *contest, struct rating rating)
 }
 
 static void keep_entrant(struct contest *contest, const struct problem *problem,
-                         const struct selection *selection, struct rating rating)
+                         const struct chosen_drafts *choice, struct rating rating)
 {
     struct plan_figures *figures = &contest->figures;
     if (contest->winner) {
         figures->improvements += rating.horizon < contest->best.horizon;
     } else {
         /* What placement added to the last draft, it would have added to the first. */
-        int32_t gained = max_i32(selection->first_horizon - selection->horizon, 0);
+        int32_t gained = max_i32(choice->first_horizon - choice->horizon, 0);
         figures->initial_horizon = (uint32_t)rating.horizon + (uint32_t)gained;
-        figures->improvements = selection->improvements;
+        figures->improvements = choice->improvements;
     }
     figures->initial_horizon = max_u32(figures->initial_horizon, (uint32_t)rating.horizon);
     memset(figures->strategy, 0, sizeof figures->strategy);
-    snprintf(figures->strategy, sizeof figures->strategy, "%s%s", selection->strategy,
+    snprintf(figures->strategy, sizeof figures->strategy, "%s%s", choice->strategy,
              problem->variant);
     contest->best = rating;
     free(contest->winner);
@@ -97,35 +97,34 @@ static void keep_entrant(struct contest *contest, const struct problem *problem,
     contest->entrant = NULL;
 }
 
-/* Places a selection and enters it. False if its rows came out too large. */
+/* Places a choice and enters it. False if its rows came out too large. */
 static bool enter(struct work *work, struct contest *contest, const struct problem *problem,
-                  const struct selection *selection, int32_t *ends)
+                  const struct chosen_drafts *choice, int32_t *ends)
 {
     struct arena mark = work->scratch;
-    struct placement placed =
-        place_drafts(work, problem, selection->drafts, ends, &contest->entrant);
-    debug_log("place: %s%s, drafted to end at %d, ends at %d", selection->strategy,
-              problem->variant, selection->horizon, placed.horizon);
+    struct placement placed = place_drafts(work, problem, choice->drafts, ends, &contest->entrant);
+    debug_log("place: %s%s, drafted to end at %d, ends at %d", choice->strategy, problem->variant,
+              choice->horizon, placed.horizon);
     bool fits = true;
     if (placed.horizon <= MAX_HORIZON) {
         assert(placed.horizon >= proven_bound(problem, contest->options));
-        struct rating rating = rate(work, contest, selection, placed);
+        struct rating rating = rate(work, contest, choice, placed);
         uint32_t limit = contest->options->max_row_words;
         contest->smallest_row_words = min_u32(contest->smallest_row_words, rating.row_words);
         fits = !limit || rating.row_words <= limit;
         if (fits && wins(contest, rating))
-            keep_entrant(contest, problem, selection, rating);
+            keep_entrant(contest, problem, choice, rating);
     }
     arena_rewind(&work->scratch, mark);
     return fits;
 }
 
 /* Not worth placing. The margin is for open shops, whose drafts may be a little too long. */
-static bool is_hopeless(const struct contest *contest, const struct selection *selection)
+static bool is_hopeless(const struct contest *contest, const struct chosen_drafts *choice)
 {
     int32_t best = contest->best.horizon;
     return contest->winner && !contest->for_size &&
-           selection->horizon - best > best / HOPELESS_DIVISOR + MAX_ROUTE;
+           choice->horizon - best > best / HOPELESS_DIVISOR + MAX_ROUTE;
 }
 
 /* False if any of its rows came out too large. */
@@ -137,11 +136,11 @@ static bool run_trial(struct work *work, struct contest *contest,
     struct search *search = search_start(work, request);
     bool fits = true;
     do {
-        const struct selection *selection = search_selection(search);
-        contest->last_drafted = selection->horizon;
-        if (selection->horizon > MAX_HORIZON || is_hopeless(contest, selection))
+        const struct chosen_drafts *choice = search_choose(search);
+        contest->last_drafted = choice->horizon;
+        if (choice->horizon > MAX_HORIZON || is_hopeless(contest, choice))
             break;
-        fits &= enter(work, contest, request->problem, selection, ends);
+        fits &= enter(work, contest, request->problem, choice, ends);
     } while (search_revise(work, search, ends));
     arena_rewind(&work->scratch, mark);
     return fits;

@@ -46,7 +46,7 @@ static void run_retries(struct work *work, struct search *search)
     int32_t horizon = latest_horizon(search);
     search->limit = plus_share(horizon, search->budget->word_weight);
     run_round(work, search);
-    search->selection.improvements += latest_horizon(search) < horizon;
+    search->choice.improvements += latest_horizon(search) < horizon;
 }
 
 static uint32_t candidate_count(const struct recipe *recipe)
@@ -179,7 +179,7 @@ struct search *search_start(struct work *work, const struct search_request *requ
         .target = (int32_t)min_i64(problem->whole_bound, MAX_HORIZON),
         .limit = MAX_HORIZON,
         .best_placed = INT32_MAX,
-        .selection = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
+        .choice = {NEW(work, struct draft, problem->component_count), .strategy = "none"},
     };
     for (uint32_t c = 0; c < problem->component_count; c++) {
         const struct recipe *recipe =
@@ -192,7 +192,7 @@ struct search *search_start(struct work *work, const struct search_request *requ
     }
     search->goal = plus_share(search->target, budget->near_enough);
     run_round(work, search);
-    search->selection.first_horizon = min_i32(latest_horizon(search), MAX_HORIZON);
+    search->choice.first_horizon = min_i32(latest_horizon(search), MAX_HORIZON);
     if (request->aim == AIM_SIZE)
         return search;
     search->allowance = search->steps * budget->passes + budget->steps;
@@ -246,25 +246,25 @@ static int32_t choose_horizon(const struct search *search)
     return best;
 }
 
-const struct selection *search_selection(struct search *search)
+const struct chosen_drafts *search_choose(struct search *search)
 {
-    struct selection *selection = &search->selection;
+    struct chosen_drafts *choice = &search->choice;
     int32_t horizon = choose_horizon(search);
-    selection->horizon = 0;
-    selection->words = 0;
+    choice->horizon = 0;
+    choice->words = 0;
     for (uint32_t c = 0; c < component_count(search); c++) {
         struct standing *standing = &search->standings[c];
         standing->chosen = smallest_within(standing, horizon);
         const struct result *result = &standing->results.items[standing->chosen];
-        selection->drafts[c] = result->draft;
-        selection->drafts[c].lateness = standing->lateness;
-        selection->words += result->draft.words;
-        if (result->draft.horizon > selection->horizon) {
-            selection->horizon = result->draft.horizon;
-            selection->strategy = result->candidate.strategy->name;
+        choice->drafts[c] = result->draft;
+        choice->drafts[c].lateness = standing->lateness;
+        choice->words += result->draft.words;
+        if (result->draft.horizon > choice->horizon) {
+            choice->horizon = result->draft.horizon;
+            choice->strategy = result->candidate.strategy->name;
         }
     }
-    return selection;
+    return choice;
 }
 
 /*
@@ -317,7 +317,7 @@ bool search_revise(struct work *work, struct search *search, const int32_t *ends
         horizon = max_i32(horizon, ends[c]);
     search->best_placed = min_i32(search->best_placed, horizon);
     bool misjudged = horizon > plus_share(search->target, budget->far) &&
-                     horizon > plus_share(search->selection.horizon, MISJUDGED);
+                     horizon > plus_share(search->choice.horizon, MISJUDGED);
     if (misjudged && search->request->aim != AIM_SIZE && search->distrusts++ < MOST_DISTRUSTS) {
         distrust_orders(work, search, ends);
         return latest_horizon(search) < horizon;

@@ -12,7 +12,7 @@ struct search_request {
     float least_word_price;  /* raises every candidate's, to make rows smaller */
 };
 
-struct selection {
+struct chosen_drafts {
     struct draft *drafts; /* by component */
     const char *strategy; /* of the latest component */
     int32_t horizon, first_horizon;
@@ -25,9 +25,9 @@ struct search;
 struct search *search_start(struct work *work, const struct search_request *request);
 
 /* The best so far. It lasts until the next call. */
-const struct selection *search_selection(struct search *search);
+const struct chosen_drafts *search_choose(struct search *search);
 
-/* Goes on, knowing where each draft of the selection really ended. False if it has had enough. */
+/* Goes on, knowing where each draft of the choice really ended. False if it has had enough. */
 bool search_revise(struct work *work, struct search *search, const int32_t *ends);
 
 #endif
