@@ -61,6 +61,14 @@ bool end_phase(xsched_job *job); /* does nothing if none is */
 /* Takes over the reference, even on failure. NULL begins a phase. */
 bool append_phase(xsched_job *job, uint32_t id, struct phase *phase, struct error *error);
 
+/* As check_open() and conclude(), for a call that adds transfers to the open phase. */
+xsched_status check_adding(xsched_job *job);
+xsched_status conclude_adding(xsched_job *job, bool added);
+
+/* Checks what the builder cannot see for itself, and makes room for the destinations. */
+bool prepare_transfer(xsched_job *job, uint32_t width, size_t destination_count);
+bool refuse_transfer(xsched_job *job, const char *fault); /* names the next one. Returns false */
+
 void report_progress(xsched_job *job, size_t phases_done);
 
 /* Adds the job's phases, which must all have ended, to an empty program. */

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/util.h"
 #include "tests/support/library_jobs.h"
 #include "tests/support/phases.h"
 #include "tests/support/random_phase.h"
@@ -151,6 +152,93 @@ START_TEST(columns_are_transfers_and_are_never_read_past_their_lengths)
     xsched_session_free(session);
 }
 
+enum { LONG_LIST = 200 };
+
+/* Unicasts, but for a multicast at every 50th, and for `odd` at `place`. */
+static void fill_list(xsched_transfer *list, size_t place, xsched_transfer odd)
+{
+    static const xsched_destination both[] = {{2, 0x90000}, {3, 0x90000}};
+    for (uint32_t i = 0; i < LONG_LIST; i++) {
+        list[i] = eight_words;
+        list[i].words = 1 + i;
+        if (i % 50 == 0) {
+            list[i].destination_count = 2;
+            list[i].destinations = both;
+        }
+    }
+    list[place] = odd;
+}
+
+static struct phase *phase_of_list(const xsched_transfer *list)
+{
+    struct phase_builder builder = {.tile_count = 4};
+    for (const xsched_transfer *t = list; t < list + LONG_LIST; t++) {
+        struct destination copy[2];
+        for (uint32_t i = 0; i < t->destination_count; i++)
+            copy[i] = (struct destination){t->destinations[i].tile, t->destinations[i].address};
+        struct transfer_spec spec = {t->source, t->words, false, 1, t->destination_count,
+                                     &from,     copy};
+        ck_assert(phase_builder_add(&builder, &spec, &(struct error){0}));
+    }
+    return finished_phase(&builder);
+}
+
+static xsched_job *job_of_list(xsched_session *session, const xsched_transfer *list)
+{
+    xsched_job *job = xsched_job_create(session, 4);
+    xsched_job_begin_phase(job, 5);
+    xsched_job_add_transfers(job, list, LONG_LIST);
+    return job;
+}
+
+static xsched_job *job_of_list_as_columns(xsched_session *session, const xsched_transfer *list)
+{
+    uint32_t sources[LONG_LIST], words[LONG_LIST], widths[LONG_LIST], addresses[LONG_LIST];
+    uint32_t starts[LONG_LIST + 1] = {0}, to_tiles[2 * LONG_LIST], to_addresses[2 * LONG_LIST];
+    for (uint32_t i = 0, at = 0; i < LONG_LIST; starts[++i] = at) {
+        sources[i] = list[i].source;
+        words[i] = list[i].words;
+        widths[i] = list[i].width;
+        addresses[i] = *list[i].source_addresses;
+        for (uint32_t n = 0; n < list[i].destination_count; n++, at++) {
+            to_tiles[at] = list[i].destinations[n].tile;
+            to_addresses[at] = list[i].destinations[n].address;
+        }
+    }
+    return job_of_columns(session, (xsched_columns){LONG_LIST, sources, words, widths, NULL,
+                                                    LONG_LIST, addresses, starts, starts[LONG_LIST],
+                                                    to_tiles, to_addresses});
+}
+
+START_TEST(unicasts_in_a_long_list_are_kept_and_checked_like_any_transfer)
+{
+    xsched_session *session = one_worker();
+    xsched_transfer list[LONG_LIST];
+    fill_list(list, 0, eight_words);
+    struct phase *phase = phase_of_list(list);
+
+    xsched_job *(*const ways[])(xsched_session *,
+                                const xsched_transfer *) = {job_of_list, job_of_list_as_columns};
+    const xsched_transfer faults[] = {{1, 8, XSCHED_WORD32, 1, &from, 1, &to},
+                                      {0, 0, XSCHED_WORD32, 1, &from, 1, &to},
+                                      {0, 8, XSCHED_PAIRED64, 1, &from, 1, &to},
+                                      {0, 8, 2, 1, &from, 1, &to},
+                                      {4, 8, XSCHED_WORD32, 1, &from, 1, &to}};
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        fill_list(list, 0, eight_words);
+        xsched_job *job = ways[way](session, list);
+        xsched_job_run(job);
+        ck_assert(rows_are_right(xsched_job_rows(job, 0), phase));
+        xsched_job_free(job);
+        for (size_t i = 0; i < COUNT_OF(faults); i++) {
+            fill_list(list, 171, faults[i]);
+            expect_failure(ways[way](session, list), XSCHED_INVALID, "phase 5: transfer 171: ");
+        }
+    }
+    phase_release(phase);
+    xsched_session_free(session);
+}
+
 START_TEST(a_transfer_as_long_as_memory_allows_is_split_for_the_caller)
 {
     xsched_session *session = one_worker();
@@ -179,5 +267,6 @@ int main(void)
                      a_write_that_fails_says_why_and_spares_the_job,
                      a_snapshot_joins_the_phases_before_it_or_names_its_fault,
                      columns_are_transfers_and_are_never_read_past_their_lengths,
+                     unicasts_in_a_long_list_are_kept_and_checked_like_any_transfer,
                      a_transfer_as_long_as_memory_allows_is_split_for_the_caller);
 }
