@@ -40,7 +40,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* The library's release, such as "0.1.0". */
+/* The library's release, such as "0.2.0". */
 const char *xsched_version(void);
 
 typedef enum xsched_status {
@@ -103,8 +103,9 @@ typedef enum xsched_option {
     XSCHED_OPTION_NO_CACHE = 5,       /* switch: neither read nor write the daemon's cache */
     XSCHED_OPTION_ACTIVITIES = 6,     /* switch: fill in the activities of xsched_rows */
     XSCHED_OPTION_COST_ONLY = 7,      /* switch: no rows, only xsched_job_cost(); stores nothing */
-    XSCHED_OPTION_MAX_TABLE_BYTES =
-        8, /* a tile's rows and patches, of all phases; 0 for no limit */
+
+    /* Of any one tile's rows and patches, over all phases; 0, the default, for no limit. */
+    XSCHED_OPTION_MAX_TABLE_BYTES = 8,
 } xsched_option;
 
 typedef enum xsched_effort {

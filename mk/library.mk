@@ -7,20 +7,21 @@ OBJCOPY ?= objcopy
 # The interface only ever grows, so this number stays.
 LIBRARY_SONAME := libxsched.so.0
 LIBRARY_FILE := libxsched.so.$(VERSION)
+LIBRARY_FOLDERS := client/library client/channel
 LIBRARY_PACKAGES := jansson libxxhash libzstd
 LIBRARY_LIBS = $(strip $(call package_flags,--libs $(LIBRARY_PACKAGES))) -lm -pthread
 
 # The loader searches the folders of /usr by itself. Programs must be told of any other.
 LIBRARY_RPATH = $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir} )
 
-.PHONY: library library-libs bench-library FORCE
+.PHONY: library library-libs library-sources bench-library FORCE
 
 all: library
 library: $(addprefix $(BUILD)/,libxsched.so libxsched.a xsched.pc)
 
 # The public functions and all that they use, as one object in which every other symbol is local.
 # So not even the static library can clash with a name in the program that links it.
-$(BUILD)/xsched.o: $(call objects_in,client/library client/channel) $(CORE)
+$(BUILD)/xsched.o: $(call objects_in,$(LIBRARY_FOLDERS)) $(CORE)
 	$(CC) -r -nostdlib -o $@ $^
 	$(OBJCOPY) --localize-hidden $@
 
@@ -44,6 +45,10 @@ $(BUILD)/xsched.pc: client/library/xsched.pc.in FORCE
 # For scripts/build-library.
 library-libs:
 	@echo $(LIBRARY_LIBS)
+
+library-sources:
+	@echo Makefile mk scripts/build-library client/xsched.h $(LIBRARY_FOLDERS) \
+	    $(patsubst $(BUILD)/lib%.a,%,$(CORE))
 
 $(filter $(BUILD)/tests/unit/library%,$(UNIT_TESTS)): $(BUILD)/libxsched.a | $(BUILD)/xschedd
 

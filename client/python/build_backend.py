@@ -12,8 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-SOURCES = ("pyproject.toml", "Makefile", "mk", "scripts/build-library", "common", "proto",
-           "client/xsched.h", "client/channel", "client/library", "client/python")
+BUILD_LIBRARY = ROOT / "scripts/build-library"
 
 VERSION, = re.findall(r"^VERSION := (\S+)$", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)
 NAME = f"xsched-{VERSION}"
@@ -32,7 +31,7 @@ WHEEL = f"Wheel-Version: 1.0\nGenerator: xsched\nRoot-Is-Purelib: false\nTag: {T
 
 def build_library() -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([ROOT / "scripts/build-library", "libxsched.so", folder], check=True)
+        subprocess.run([BUILD_LIBRARY, "libxsched.so", folder], check=True)
         return Path(folder, "libxsched.so").read_bytes()
 
 
@@ -69,8 +68,9 @@ def prepare_metadata_for_build_wheel(metadata_directory: str,
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"{NAME}.tar.gz"
+    sources = subprocess.check_output([BUILD_LIBRARY, "sources"], text=True).split()
     with tarfile.open(Path(sdist_directory, name), "w:gz") as archive:
-        for source in SOURCES:
+        for source in ["pyproject.toml", HERE.relative_to(ROOT), *sources]:
             archive.add(ROOT / source, f"{NAME}/{source}",
                         filter=lambda member: None if "__pycache__" in member.name else member)
         info = tarfile.TarInfo(f"{NAME}/PKG-INFO")

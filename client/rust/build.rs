@@ -2,33 +2,26 @@
 //! and the library always agree, whichever libxsched is installed.
 
 use std::env;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
-const SOURCES: [&str; 8] = [
-    "Makefile",
-    "mk",
-    "scripts/build-library",
-    "common",
-    "proto",
-    "client/xsched.h",
-    "client/channel",
-    "client/library",
-];
+const ROOT: &str = "../..";
 
-fn main() {
-    let root = Path::new("../..");
-    let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    let build = Command::new(root.join("scripts/build-library"))
-        .args(["libxsched.a", &out])
+/// What the script prints.
+fn build_library(arguments: &[&str]) -> String {
+    let output = Command::new(format!("{ROOT}/scripts/build-library"))
+        .args(arguments)
         .stderr(Stdio::inherit())
         .output()
         .expect("the crate needs the xsched checkout around it");
-    assert!(build.status.success(), "libxsched did not build");
+    assert!(output.status.success(), "libxsched did not build");
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
 
+fn main() {
+    let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
     println!("cargo:rustc-link-search=native={out}");
     println!("cargo:rustc-link-lib=static=xsched");
-    for flag in String::from_utf8_lossy(&build.stdout).split_whitespace() {
+    for flag in build_library(&["libxsched.a", &out]).split_whitespace() {
         if let Some(folder) = flag.strip_prefix("-L") {
             println!("cargo:rustc-link-search=native={folder}");
         } else if let Some(library) = flag.strip_prefix("-l") {
@@ -36,8 +29,10 @@ fn main() {
         }
     }
 
-    for source in SOURCES {
-        println!("cargo:rerun-if-changed={}", root.join(source).display());
+    for source in build_library(&["sources"]).split_whitespace() {
+        println!("cargo:rerun-if-changed={ROOT}/{source}");
     }
-    println!("cargo:rerun-if-env-changed=XSCHED_BUILD");
+    for variable in ["CC", "CFLAGS", "XSCHED_BUILD"] {
+        println!("cargo:rerun-if-env-changed={variable}");
+    }
 }

@@ -52,7 +52,7 @@ use std::path::Path;
 /// How many tiles an IPU has.
 pub const MAX_TILES: u32 = 1472;
 
-/// The release of the library inside, such as `0.1.0`.
+/// The release of the library inside, such as `0.2.0`.
 pub fn version() -> String {
     // SAFETY: the string is static.
     unsafe { owned_text(ffi::xsched_version()) }
