@@ -2,28 +2,31 @@
  * Finds the send behind each receive, and checks that the two agree (R2, R3, R9).
  *
  * Receives come in runs from one source, and within a run the next send is nearly always the one.
- * The first of a run is a jump to cold memory, so those of a batch are all prefetched together.
+ * The first of a run takes two jumps to cold memory, so a batch of runs takes each jump together.
  */
 #include "common/base/util.h"
 #include "common/verify/fault.h"
 #include "common/verify/timeline.h"
 
-enum { BATCH = 64 };
+enum { BATCH_RUNS = 32, BATCH_RECEIVES = 256, SENDS_PER_CACHE_LINE = 64 / sizeof(struct send) };
 
-/* What the receives of one run have in common. */
-struct shared_route {
+/* Receives that follow one another, from one source at one width. */
+struct receive_run {
+    struct receive *receives;
+    uint32_t count;
     uint32_t flight; /* P - S */
     uint32_t direction;
+    const uint32_t *slot; /* of the first one's send */
 };
 
-static struct shared_route stream_of(const struct timeline *timeline, uint32_t tile,
-                                     const struct receive *receive)
+static void find_route(const struct timeline *timeline, uint32_t tile, struct receive_run *run)
 {
-    struct site from = timeline->tiles[receive->source].site, to = timeline->tiles[tile].site;
+    struct site from = timeline->tiles[run->receives->source].site, to = timeline->tiles[tile].site;
     int32_t route = site_route(from, to);
-    if (receive->paired)
+    if (run->receives->paired)
         route = min_i32(route, site_route(from, timeline->tiles[tile_partner(tile)].site)) + 1;
-    return (struct shared_route){(uint32_t)(route + to.lag), site_direction(from, to)};
+    run->flight = (uint32_t)(route + to.lag);
+    run->direction = site_direction(from, to);
 }
 
 /* X: when the receiver, or the early tile of its pair, selects the source. */
@@ -39,16 +42,20 @@ static const uint32_t *find_slot(const struct tile_timeline *source, uint32_t st
     return source->send_count && slot < source->slot_count ? &source->slots[slot] : NULL;
 }
 
-static bool find_send(const struct tile_timeline *source, uint32_t start, uint32_t *index)
+/* The send that starts then, if there is one. Otherwise any index, perhaps past the last. */
+static uint32_t find_send(const struct tile_timeline *source, const uint32_t *slot, uint32_t start)
 {
-    const uint32_t *slot = find_slot(source, start);
-    if (!slot || slot[0] == slot[1])
-        return false;
+    if (!slot)
+        return source->send_count;
     uint32_t low = slot[0];
     for (uint32_t count = slot[1] - low; count > 1; count -= count / 2)
         low += source->sends[low + count / 2].start <= start ? count / 2 : 0;
-    *index = low;
-    return source->sends[low].start == start;
+    return low;
+}
+
+static bool starts_at(const struct tile_timeline *source, uint32_t index, uint32_t start)
+{
+    return index < source->send_count && source->sends[index].start == start;
 }
 
 static bool check_direction(uint32_t tile, const struct receive *receive, const struct send *send,
@@ -89,89 +96,136 @@ static bool check_agreement(const struct timeline *timeline, uint32_t tile,
 /*
  * A pair counts once, or twice if it is the sender's own, so that "more than one" always means
  * "needs both directions". Counting stops there, which spares a multicast's cache line.
+ *
+ * Returns 1 if the send now has the listeners that its sctl claims, and -1 if it has no longer.
  */
-static void count_listener(struct send *send, uint32_t tile, const struct receive *receive)
+static inline int32_t count_listener(struct send *send, uint32_t tile, struct receive receive)
 {
-    if (receive->paired && tile % 2 && receive->source / 2 != tile / 2)
-        return;
-    if (atomic_load_explicit(&send->listeners, memory_order_relaxed) < 2 &&
-        atomic_fetch_add_explicit(&send->listeners, 1, memory_order_relaxed) >= 2)
-        atomic_fetch_sub_explicit(&send->listeners, 1, memory_order_relaxed);
+    if (receive.paired && tile % 2 && receive.source / 2 != tile / 2)
+        return 0;
+    if (atomic_load_explicit(&send->listeners, memory_order_relaxed) >= 2)
+        return 0;
+    bool directed = (send->sctl & SCTL_BOTH) != SCTL_BOTH;
+    unsigned before = atomic_fetch_add_explicit(&send->listeners, 1, memory_order_relaxed);
+    if (before == 0)
+        return directed;
+    if (before == 1)
+        return directed ? -1 : 1;
+    atomic_fetch_sub_explicit(&send->listeners, 1, memory_order_relaxed);
+    return 0;
 }
 
 /* A start before cycle 0 wraps round, to one that no send has. */
-static bool link_receive(struct timeline *timeline, uint32_t tile, struct receive *receive,
-                         struct shared_route stream, uint32_t guess, struct error *error)
+static bool link_run(struct timeline *timeline, uint32_t tile, const struct receive_run *run,
+                     struct error *error)
 {
-    struct tile_timeline *source = &timeline->tiles[receive->source];
-    uint32_t start = receive->start - stream.flight;
-    if ((guess >= source->send_count || source->sends[guess].start != start) &&
-        !find_send(source, start, &guess))
-        return FAULT(error, "R3", tile, select_cycle(&timeline->tiles[tile], receive),
-                     "tile %u is selected, but starts no message that would arrive then",
-                     receive->source);
-    receive->send = guess;
-    struct send *send = &source->sends[guess];
-    if (!check_agreement(timeline, tile, receive, send, error) ||
-        !check_direction(tile, receive, send, stream.direction, error))
-        return false;
-    count_listener(send, tile, receive);
-    return true;
-}
-
-static bool continues_run(const struct receive *receives, uint32_t i)
-{
-    return i && receives[i].source == receives[i - 1].source &&
-           receives[i].paired == receives[i - 1].paired;
-}
-
-static bool link_batch(struct timeline *timeline, uint32_t tile, struct receive *receives,
-                       uint32_t count, struct error *error)
-{
-    struct shared_route streams[BATCH];
-    for (uint32_t i = 0; i < count; i++) {
-        if (continues_run(receives, i)) {
-            streams[i] = streams[i - 1];
-            continue;
+    const struct tile_timeline *receiver = &timeline->tiles[tile];
+    const struct tile_timeline source = timeline->tiles[run->receives->source];
+    uint32_t flight = run->flight,
+             index = find_send(&source, run->slot, run->receives->start - flight);
+    uint32_t width = run->receives->paired ? SCTL_PAIRED : 0;
+    uint32_t directed = run->receives->source == tile ? 0 : width + run->direction;
+    bool based = timeline->table->incoming_bases[tile];
+    int32_t satisfied = 0;
+    for (struct receive *at = run->receives, *end = at + run->count; at < end; at++, index++) {
+        struct receive receive = *at;
+        uint32_t start = receive.start - flight;
+        if (!starts_at(&source, index, start)) {
+            index = find_send(&source, find_slot(&source, start), start);
+            if (!starts_at(&source, index, start))
+                return FAULT(error, "R3", tile, select_cycle(receiver, at),
+                             "tile %u is selected, but starts no message that would arrive then",
+                             receive.source);
         }
-        streams[i] = stream_of(timeline, tile, &receives[i]);
-        const struct tile_timeline *source = &timeline->tiles[receives[i].source];
-        const uint32_t *slot = find_slot(source, receives[i].start - streams[i].flight);
-        if (slot)
-            __builtin_prefetch(source->sends + *slot);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t guess = continues_run(receives, i) ? receives[i - 1].send + 1 : UINT32_MAX;
-        if (!link_receive(timeline, tile, &receives[i], streams[i], guess, error))
+        at->send = index;
+        struct send *send = &source.sends[index];
+        bool plainly_agrees = send->items == receive.items && !based &&
+                              (send->sctl == directed || send->sctl == width + SCTL_BOTH);
+        if (!plainly_agrees && !(check_agreement(timeline, tile, at, send, error) &&
+                                 check_direction(tile, at, send, run->direction, error)))
             return false;
+        satisfied += count_listener(send, tile, receive);
     }
+    timeline->satisfied[tile] += satisfied;
     return true;
+}
+
+/* Takes runs from `*next` on, and returns how many. */
+static uint32_t take_runs(const struct timeline *timeline, uint32_t tile, struct receive **next,
+                          struct receive *end, struct receive_run *runs)
+{
+    struct receive *at = *next;
+    uint32_t count = 0;
+    if (end - at > BATCH_RECEIVES)
+        end = at + BATCH_RECEIVES;
+    while (at < end && count < BATCH_RUNS) {
+        struct receive_run *run = &runs[count++];
+        struct receive *first = run->receives = at++;
+        while (at < end && at->source == first->source && at->paired == first->paired)
+            at++;
+        run->count = (uint32_t)(at - first);
+        find_route(timeline, tile, run);
+        run->slot = find_slot(&timeline->tiles[first->source], first->start - run->flight);
+        __builtin_prefetch(run->slot);
+    }
+    *next = at;
+    return count;
+}
+
+static void prefetch_sends(const struct timeline *timeline, const struct receive_run *run)
+{
+    if (!run->slot)
+        return;
+    const struct tile_timeline *source = &timeline->tiles[run->receives->source];
+    uint32_t last = min_u32(run->slot[1] + run->count - 1, source->send_count - 1);
+    last = min_u32(last, run->slot[0] + BATCH_RECEIVES);
+    for (uint32_t i = run->slot[0]; i < last; i += SENDS_PER_CACHE_LINE)
+        __builtin_prefetch(&source->sends[i]);
+    __builtin_prefetch(&source->sends[last]);
 }
 
 bool timeline_link(struct timeline *timeline, uint32_t tile, struct error *error)
 {
     const struct tile_timeline *receiver = &timeline->tiles[tile];
-    for (uint32_t i = 0; i < receiver->receive_count; i += BATCH)
-        if (!link_batch(timeline, tile, receiver->receives + i,
-                        min_u32(BATCH, receiver->receive_count - i), error))
-            return false;
+    if (!receiver->receive_count)
+        return true;
+    struct receive *next = receiver->receives, *end = next + receiver->receive_count;
+    while (next < end) {
+        struct receive_run runs[BATCH_RUNS];
+        uint32_t count = take_runs(timeline, tile, &next, end, runs);
+        for (uint32_t i = 0; i < count; i++)
+            prefetch_sends(timeline, &runs[i]);
+        for (uint32_t i = 0; i < count; i++)
+            if (!link_run(timeline, tile, &runs[i], error))
+                return false;
+    }
     return true;
 }
 
-bool timeline_check_listeners(const struct timeline *timeline, uint32_t tile, struct error *error)
+static bool check_listeners(const struct timeline *timeline, uint32_t tile, struct error *error)
 {
     const struct tile_timeline *sender = &timeline->tiles[tile];
     for (uint32_t i = 0; i < sender->send_count; i++) {
         const struct send *send = &sender->sends[i];
         unsigned listeners = atomic_load_explicit(&send->listeners, memory_order_relaxed);
+        const char *one = send_paired(send) ? "one pair of receivers" : "one receiver";
         if (!listeners)
             return FAULT(error, "R2", tile, send->start, "a message has no receiver");
         if ((listeners > 1) != ((send->sctl & SCTL_BOTH) == SCTL_BOTH))
             return FAULT(error, send_paired(send) ? "R9" : "R2", tile, send->start,
                          "sctl %u does not suit a message with %s", send->sctl,
-                         listeners > 1       ? "several receivers"
-                         : send_paired(send) ? "one pair of receivers"
-                                             : "one receiver");
+                         listeners > 1 ? "several receivers" : one);
     }
+    return true;
+}
+
+bool timeline_check_listeners(const struct timeline *timeline, struct error *error)
+{
+    int64_t unsatisfied = 0;
+    for (uint32_t tile = 0; tile < timeline->table->tile_count; tile++)
+        unsatisfied += (int64_t)timeline->tiles[tile].send_count - timeline->satisfied[tile];
+    for (uint32_t tile = 0; unsatisfied && tile < timeline->table->tile_count; tile++)
+        if (!check_listeners(timeline, tile, error))
+            return false;
     return true;
 }

@@ -9,11 +9,15 @@
 #include "common/verify/match.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/base/array.h"
 #include "common/base/sort.h"
 #include "common/verify/location.h"
 
 #define MOVING 0x80000000U
+
+enum { LEAST_MEAN_STRETCH = 4 };
 
 static uint64_t write_pack(uint32_t address, uint32_t words, uint32_t origin)
 {
@@ -46,13 +50,12 @@ static void distribute_writes(const struct phase *phase, uint32_t *cursors, uint
     }
 }
 
-bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline)
+bool match_init(struct match *match, const struct phase *phase)
 {
     *match = (struct match){
         .phase = phase,
-        .timeline = timeline,
         .starts = calloc(phase->tile_count + 2, sizeof *match->starts),
-        .writes = malloc(((size_t)phase->destination_count + 1) * sizeof *match->writes),
+        .writes = block_allocate(phase->destination_count * sizeof *match->writes),
     };
     if (!match->starts || !match->writes)
         return false;
@@ -125,9 +128,53 @@ static bool same_origin(const struct match *match, uint32_t tile, uint64_t wante
 
 static bool disjoint(const uint64_t *writes, uint32_t count)
 {
+    bool overlap = false;
     for (uint32_t i = 1; i < count; i++)
-        if (write_start(writes[i]) < write_end(writes[i - 1]))
+        overlap |= write_start(writes[i]) < write_end(writes[i - 1]);
+    return !overlap;
+}
+
+/* Lists each stretch of writes that continue one another: its word address, then its first. */
+static uint32_t find_stretches(const uint64_t *writes, uint32_t count, uint64_t *stretches)
+{
+    uint32_t found = 0, reached = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        stretches[found] = (uint64_t)write_start(writes[i]) << 46 | i;
+        found += write_start(writes[i]) != reached;
+        reached = write_end(writes[i]);
+    }
+    return found;
+}
+
+/*
+ * Sorts the writes by address, and says whether they are disjoint. Most continue the one before, so
+ * it is whole stretches that are sorted. `spare` has room for twice as many.
+ */
+static bool sort_writes(uint64_t *writes, uint32_t count, uint64_t *spare)
+{
+    uint32_t ascending = 1;
+    while (ascending < count && write_start(writes[ascending]) >= write_end(writes[ascending - 1]))
+        ascending++;
+    if (ascending == count)
+        return true;
+    uint64_t *stretches = spare, *sorted = spare + count, *next = sorted;
+    uint32_t stretch_count = find_stretches(writes, count, stretches);
+    if (stretch_count > count / LEAST_MEAN_STRETCH) {
+        sort_by_high_bits(writes, spare, count, WORD_ADDRESS_BITS);
+        return disjoint(writes, count);
+    }
+    sort_by_high_bits(stretches, sorted, stretch_count, WORD_ADDRESS_BITS);
+    uint32_t reached = 0;
+    for (uint32_t s = 0; s < stretch_count; s++) {
+        const uint64_t *write = writes + (uint32_t)stretches[s];
+        if (write_start(*write) < reached)
             return false;
+        do {
+            reached = write_end(*write);
+            *next++ = *write++;
+        } while (write < writes + count && write_start(*write) == reached);
+    }
+    memcpy(writes, sorted, count * sizeof *writes);
     return true;
 }
 
@@ -140,6 +187,11 @@ static bool same_writes(const struct match *match, uint32_t tile, const uint64_t
     const uint64_t *received_end = received + count;
     uint32_t reached = 0; /* the lists agree below this word address */
     while (wanted < wanted_end && received < received_end) {
+        if (*wanted == *received && !(*wanted & MOVING)) {
+            reached = write_end(*wanted++);
+            received++;
+            continue;
+        }
         if (max_u32(write_start(*wanted), reached) != max_u32(write_start(*received), reached) ||
             !same_origin(match, tile, *wanted, *received))
             return false;
@@ -165,6 +217,9 @@ static bool reads_what_is_written(const struct timeline *timeline, uint32_t tile
                                   const uint64_t *writes, uint32_t count)
 {
     const struct tile_timeline *sender = &timeline->tiles[tile];
+    uint32_t lowest = write_start(writes[0]), span = write_end(writes[count - 1]) - lowest;
+    if (!(sender->read_elements & memory_elements(lowest * WORD_BYTES, span)))
+        return false;
     for (uint32_t index = 0; index < sender->send_count; index++) {
         const struct send *send = &sender->sends[index];
         for (uint32_t i = 0; i < send_iterations(timeline->table, send); i++) {
@@ -183,9 +238,7 @@ bool match_tile(const struct match *match, uint32_t tile, uint64_t *spare)
     if (!wanted_count || !count)
         return wanted_count == count;
     uint64_t *wanted = match->writes + match->starts[tile];
-    sort_by_high_bits(wanted, spare + count, wanted_count, WORD_ADDRESS_BITS);
-    sort_by_high_bits(spare, spare + count, count, WORD_ADDRESS_BITS);
-    return disjoint(wanted, wanted_count) && disjoint(spare, count) &&
-           same_writes(match, tile, spare, count) &&
+    return sort_writes(wanted, wanted_count, spare + count) &&
+           sort_writes(spare, count, spare + count) && same_writes(match, tile, spare, count) &&
            !reads_what_is_written(match->timeline, tile, spare, count);
 }

@@ -19,13 +19,14 @@ struct match {
     uint64_t *writes;
 };
 
-bool match_init(struct match *match, const struct phase *phase, const struct timeline *timeline);
+/* The caller then sets the timeline. */
+bool match_init(struct match *match, const struct phase *phase);
 void match_destroy(struct match *match);
 
 /* The items of `spare` that match_tile needs. A tile that needs none matches. */
 static inline size_t match_room(const struct match *match, uint32_t tile)
 {
-    return 2 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
+    return 3 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
                                match->starts[tile + 1] - match->starts[tile]);
 }
 

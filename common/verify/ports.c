@@ -19,7 +19,7 @@ static uint32_t elements_spanned_by_writes(const struct row *row)
 static bool check_elements(const struct row *row, struct error *error)
 {
     const struct tile_timeline *timeline = row->timeline;
-    uint32_t first = 0, written = elements_spanned_by_writes(row);
+    uint32_t first = 0, written = elements_spanned_by_writes(row) & timeline->read_elements;
     for (uint32_t index = 0; written && index < timeline->send_count; index++) {
         const struct send *send = &timeline->sends[index];
         uint32_t elements = send_elements(row->table, send);
@@ -88,5 +88,5 @@ static bool check_borrowed_lane(const struct row *row, const struct row *partner
 bool row_check_ports(const struct row *row, const struct row *partner, struct error *error)
 {
     return check_elements(row, error) && check_length(row, error) &&
-           check_borrowed_lane(row, partner, error);
+           (!row->sends_paired || check_borrowed_lane(row, partner, error));
 }

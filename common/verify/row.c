@@ -11,13 +11,12 @@
 #include "common/verify/row.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/sort.h"
 #include "common/base/util.h"
 #include "common/verify/fault.h"
 
-enum { ITEM_MASK = 0x3ffff << 3, SENDS_PER_SLOT = 2 };
+enum { ITEM_MASK = 0x3ffff << 3 };
 
 struct reader {
     struct row *row;
@@ -70,6 +69,7 @@ static bool start_message(struct reader *reader, struct instruction instruction)
     send->items = (uint16_t)instruction.cycles;
     send->sctl = (uint8_t)instruction.sctl;
     send->address = instruction.item * send_item_bytes(send);
+    reader->row->sends_paired |= send_paired(send);
     atomic_init(&send->listeners, 0);
     return take_patch(reader, &send->patch);
 }
@@ -189,6 +189,7 @@ static bool check_send_addresses(const struct row *row, struct error *error)
                 return FAULT(error, "R1", row->tile, send->start,
                              "a send of %u words from 0x%x leaves tile memory in iteration %u",
                              send_words(send), address, i);
+            row->timeline->read_elements |= memory_elements(address, send_words(send));
         }
     }
     return true;
@@ -200,30 +201,7 @@ static bool allocate_sends(const struct reader *reader)
     size_t count = 0;
     for (uint32_t i = 0; i < reader->word_count; i++)
         count += reader->words[i] >> 27 == OP_SEND >> 27;
-    if (!count)
-        return true;
-    struct tile_timeline *timeline = reader->row->timeline;
-    timeline->send_count = 0;
-    timeline->slot_count = (uint32_t)(count / SENDS_PER_SLOT + 1);
-    timeline->sends =
-        malloc(count * sizeof(struct send) + (timeline->slot_count + 1) * sizeof(uint32_t));
-    if (timeline->sends)
-        timeline->slots = (uint32_t *)(timeline->sends + count);
-    return timeline->sends;
-}
-
-static void index_sends(struct tile_timeline *timeline)
-{
-    if (!timeline->send_count)
-        return;
-    uint32_t last_start = timeline->sends[timeline->send_count - 1].start;
-    while (last_start >> timeline->slot_bits >= timeline->slot_count)
-        timeline->slot_bits++;
-    memset(timeline->slots, 0, (timeline->slot_count + 1) * sizeof *timeline->slots);
-    for (uint32_t i = 0; i < timeline->send_count; i++)
-        timeline->slots[(timeline->sends[i].start >> timeline->slot_bits) + 1] = i + 1;
-    for (uint32_t slot = 1; slot <= timeline->slot_count; slot++)
-        timeline->slots[slot] = max_u32(timeline->slots[slot], timeline->slots[slot - 1]);
+    return !count || timeline_allocate_sends(reader->row->timeline, count, 0);
 }
 
 /* Another tool may list its patches in any order. */
@@ -261,6 +239,6 @@ bool row_read(struct row *row, struct error *error)
     }
     bool read = read_instructions(&reader);
     free(patches);
-    index_sends(row->timeline);
+    timeline_index_sends(row->timeline);
     return read && check_send_addresses(row, error);
 }

@@ -28,12 +28,17 @@ struct row {
     const struct row_table *table;
     uint32_t tile;
     uint32_t cycles;
+    bool sends_paired;
     struct tile_timeline *timeline;
     struct controls muxes, pointers, formats;
     struct selection *selections;
     uint32_t selection_count, paired_selection_count;
     uint32_t written_from, written_to; /* the addresses between which all its writes lie */
 };
+
+/* Room for `count` sends and `spare` more. Once they are filled in and counted, index them. */
+bool timeline_allocate_sends(struct tile_timeline *timeline, size_t count, size_t spare);
+void timeline_index_sends(struct tile_timeline *timeline);
 
 /* Reads the words: gives the cycles, the controls and the sends (R1, R2, R5, R6, R12). */
 bool row_read(struct row *row, struct error *error);

@@ -1,50 +1,87 @@
 #include "common/verify/timeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/util.h"
 #include "common/verify/fault.h"
-#include "common/verify/row.h"
+#include "common/verify/plain_row.h"
 #include "common/verify/spread.h"
 
+enum { SENDS_PER_SLOT = 3 };
+
+bool timeline_allocate_sends(struct tile_timeline *timeline, size_t count, size_t spare)
+{
+    timeline->slot_count = (uint32_t)(count / SENDS_PER_SLOT + 1);
+    timeline->sends = malloc((count + spare) * sizeof(struct send) +
+                             (timeline->slot_count + 1) * sizeof(uint32_t));
+    if (timeline->sends)
+        timeline->slots = (uint32_t *)(timeline->sends + count + spare);
+    return timeline->sends;
+}
+
+void timeline_index_sends(struct tile_timeline *timeline)
+{
+    if (!timeline->send_count)
+        return;
+    const struct send *sends = timeline->sends;
+    uint32_t *slots = timeline->slots, count = timeline->send_count,
+             slot_count = timeline->slot_count, bits = 0;
+    while (sends[count - 1].start >> bits >= slot_count)
+        bits++;
+    timeline->slot_bits = bits;
+    memset(slots, 0, (slot_count + 1) * sizeof *slots);
+    for (uint32_t i = 0; i < count; i++)
+        slots[(sends[i].start >> bits) + 1] = i + 1;
+    for (uint32_t slot = 1, before = 0; slot <= slot_count; slot++)
+        slots[slot] = before = max_u32(slots[slot], before);
+}
+
+static void clear_tile(struct tile_timeline *tile)
+{
+    free(tile->sends);
+    free(tile->receives);
+    *tile = (struct tile_timeline){0};
+}
+
 /* Room for the lists of one row at a time. */
-struct scratch {
+struct row_room {
     size_t words;
     struct control *controls; /* muxes, pointers and formats */
     struct selection *selections;
 };
 
-static bool scratch_reserve(struct scratch *scratch, size_t words)
+static bool room_reserve(struct row_room *room, size_t words)
 {
-    if (words < scratch->words)
+    if (words < room->words)
         return true;
-    free(scratch->controls);
-    free(scratch->selections);
-    scratch->words = words + words / 2 + 1;
-    scratch->controls = malloc(3 * scratch->words * sizeof *scratch->controls);
-    scratch->selections = malloc(scratch->words * sizeof *scratch->selections);
-    return scratch->controls && scratch->selections;
+    free(room->controls);
+    free(room->selections);
+    room->words = words + words / 2 + 1;
+    room->controls = malloc(3 * room->words * sizeof *room->controls);
+    room->selections = malloc(room->words * sizeof *room->selections);
+    return room->controls && room->selections;
 }
 
-static bool decode_row(struct timeline *timeline, uint32_t tile, struct scratch *scratch,
-                       struct row *row, struct error *error)
+static struct row begin_row(struct timeline *timeline, uint32_t tile)
 {
-    const struct row_table *table = timeline->table;
-    if (!scratch_reserve(scratch, table_row_words(table, tile))) {
+    timeline->tiles[tile].site = tile_site(tile);
+    return (struct row){.table = timeline->table,
+                        .tile = tile,
+                        .timeline = &timeline->tiles[tile],
+                        .written_from = MEMORY_END};
+}
+
+static bool decode_row(struct row *row, struct row_room *room, struct error *error)
+{
+    if (!room_reserve(room, table_row_words(row->table, row->tile))) {
         error_no_memory(error);
         return false;
     }
-    timeline->tiles[tile].site = tile_site(tile);
-    *row = (struct row){
-        .table = table,
-        .tile = tile,
-        .timeline = &timeline->tiles[tile],
-        .muxes.list = scratch->controls,
-        .pointers.list = scratch->controls + scratch->words,
-        .formats.list = scratch->controls + 2 * scratch->words,
-        .selections = scratch->selections,
-        .written_from = MEMORY_END,
-    };
+    row->muxes.list = room->controls;
+    row->pointers.list = room->controls + room->words;
+    row->formats.list = room->controls + 2 * room->words;
+    row->selections = room->selections;
     return row_read(row, error) && row_select(row, error);
 }
 
@@ -64,16 +101,45 @@ static bool check_claims(const struct row *row, struct error *error)
     return true;
 }
 
-static bool decode_pair(struct timeline *timeline, uint32_t first, uint32_t count,
-                        struct scratch scratch[2], struct error *error)
+struct pair_decoder {
+    struct timeline *timeline;
+    struct plain_reader *plain; /* may be NULL */
+    struct row_room rooms[2];
+};
+
+static bool read_plain_pair(struct pair_decoder *decoder, uint32_t first, uint32_t count,
+                            struct row rows[2])
 {
-    struct row rows[2] = {0}; /* a missing partner stays empty */
-    for (uint32_t i = 0; i < count; i++)
-        if (!decode_row(timeline, first + i, &scratch[i], &rows[i], error))
+    bool plain = decoder->plain;
+    for (uint32_t i = 0; plain && i < count; i++) {
+        rows[i] = begin_row(decoder->timeline, first + i);
+        plain = plain_row_read(decoder->plain, &rows[i]);
+    }
+    return plain;
+}
+
+static bool read_any_pair(struct pair_decoder *decoder, uint32_t first, uint32_t count,
+                          struct row rows[2], struct error *error)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        clear_tile(&decoder->timeline->tiles[first + i]);
+        rows[i] = begin_row(decoder->timeline, first + i);
+        if (!decode_row(&rows[i], &decoder->rooms[i], error))
             return false;
+    }
     for (uint32_t i = 0; i < count; i++)
         if (!row_receive(&rows[i], &rows[1 - i], error))
             return false;
+    return true;
+}
+
+static bool decode_pair(struct pair_decoder *decoder, uint32_t first, uint32_t count,
+                        struct error *error)
+{
+    struct row rows[2] = {0}; /* a missing partner stays empty */
+    if (!read_plain_pair(decoder, first, count, rows) &&
+        !read_any_pair(decoder, first, count, rows, error))
+        return false;
     for (uint32_t i = 0; i < count; i++)
         if (!row_check_ports(&rows[i], &rows[1 - i], error) || !check_claims(&rows[i], error))
             return false;
@@ -91,17 +157,22 @@ static inline bool is_idle(const struct row_table *table, uint32_t tile)
 static bool decode_tiles(void *context, uint32_t first, uint32_t end, struct error *error)
 {
     struct timeline *timeline = context;
-    struct scratch scratch[2] = {0};
+    uint32_t longest = 0;
+    for (uint32_t tile = first; tile < end; tile++)
+        longest = max_u32(longest, table_row_words(timeline->table, tile));
+    struct pair_decoder decoder = {.timeline = timeline,
+                                   .plain = plain_reader_create(timeline->table, longest)};
     bool decoded = true;
     for (uint32_t tile = first; decoded && tile < end; tile += 2) {
         uint32_t count = min_u32(end - tile, 2);
         if (!is_idle(timeline->table, tile) || !is_idle(timeline->table, tile + count - 1))
-            decoded = decode_pair(timeline, tile, count, scratch, error);
+            decoded = decode_pair(&decoder, tile, count, error);
     }
-    for (size_t i = 0; i < COUNT_OF(scratch); i++) {
-        free(scratch[i].controls);
-        free(scratch[i].selections);
+    for (size_t i = 0; i < COUNT_OF(decoder.rooms); i++) {
+        free(decoder.rooms[i].controls);
+        free(decoder.rooms[i].selections);
     }
+    plain_reader_free(decoder.plain);
     return decoded;
 }
 
@@ -125,12 +196,8 @@ void timeline_free(struct timeline *timeline)
 {
     if (!timeline)
         return;
-    for (uint32_t i = 0; i < timeline->table->tile_count; i++) {
-        struct tile_timeline *tile = &timeline->tiles[i];
-        if (tile->sends || tile->receives) {
-            free(tile->sends);
-            free(tile->receives);
-        }
-    }
+    for (uint32_t i = 0; i < timeline->table->tile_count; i++)
+        if (timeline->tiles[i].sends || timeline->tiles[i].receives)
+            clear_tile(&timeline->tiles[i]);
     free(timeline);
 }

@@ -40,6 +40,7 @@ struct tile_timeline {
     struct receive *receives;
     uint32_t send_count, receive_count;
     struct site site;
+    uint32_t read_elements; /* a bit for each that a send touches, in any iteration */
 
     /* For each slot of 2^slot_bits cycles, and one more: how many sends start before it. */
     uint32_t *slots; /* in the same block as `sends` */
@@ -48,6 +49,8 @@ struct tile_timeline {
 
 struct timeline {
     const struct row_table *table; /* borrowed */
+    /* By tile: how many more sends had the right number of listeners once it was linked. */
+    int32_t satisfied[MAX_TILES];
     struct tile_timeline tiles[];
 };
 
@@ -59,8 +62,8 @@ void timeline_free(struct timeline *timeline); /* accepts NULL */
 /* Links one tile's receives (R2, R3). Different tiles may be linked at once. */
 bool timeline_link(struct timeline *timeline, uint32_t tile, struct error *error);
 
-/* Once every tile is linked: each of this tile's messages has the receivers it claims (R2). */
-bool timeline_check_listeners(const struct timeline *timeline, uint32_t tile, struct error *error);
+/* Once every tile is linked: each message has the receivers it claims (R2). */
+bool timeline_check_listeners(const struct timeline *timeline, struct error *error);
 
 static inline bool send_paired(const struct send *send)
 {

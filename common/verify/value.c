@@ -15,6 +15,9 @@
 /* Rows are nested no deeper, which bounds the steps to find a word. */
 enum { MAX_DEPTH = 8 };
 
+/* A comparison that takes fewer steps is quicker without a memo of them. */
+enum { CHEAP_STEPS = 512 };
+
 enum { LEAST_MEMO = 256, SLOTS_PER_PART = 2, POLL_QUESTIONS = 4096 };
 
 #define EVERY_ITERATION UINT32_MAX
@@ -193,18 +196,19 @@ static bool came_before(struct work *work, struct memo *memo, struct question qu
 /* Here and below, the last is asked first, so that the first is answered first. */
 static void ask_for_each_run(struct values *values, struct open_question whole, unsigned side)
 {
-    struct value value = whole.question.sides[side];
+    struct value value = whole.question.sides[side], other = whole.question.sides[1 - side];
     const struct value_node *row = &values->nodes.items[value.node];
     uint32_t end = value.position + whole.question.words;
     assert(end <= row->words);
     for (uint32_t i = run_find(row->runs, row->count, end - 1); end > value.position; i--) {
         uint32_t start = max_u32(row->runs[i].start, value.position);
-        struct open_question part = whole;
-        part.question.sides[side] = run_value(row->runs[i], start);
-        part.question.sides[1 - side].position += start - value.position;
-        part.question.words = end - start;
-        part.offset += start - value.position;
-        *APPEND(values->work, values->open) = part;
+        struct open_question *part = APPEND(values->work, values->open);
+        part->question.sides[side] = run_value(row->runs[i], start);
+        part->question.sides[1 - side] =
+            (struct value){other.node, other.position + start - value.position};
+        part->question.words = end - start;
+        part->question.iteration = whole.question.iteration;
+        part->offset = whole.offset + start - value.position;
         end = start;
     }
 }
@@ -218,7 +222,7 @@ static void ask_for_each_iteration(struct values *values, struct open_question w
 }
 
 /* Answers a question, or puts smaller ones in its place. False if the answer is no. */
-static bool pursue(struct values *values, struct open_question *open)
+static bool pursue(struct values *values, struct open_question *open, bool remember)
 {
     struct question *question = &open->question;
     struct value *sides = question->sides;
@@ -232,7 +236,7 @@ static bool pursue(struct values *values, struct open_question *open)
     if (!first->moves && !second->moves)
         key.iteration = EVERY_ITERATION;
     bool may_recur = key.iteration != question->iteration || first->moves || second->moves;
-    if (may_recur && came_before(values->work, &values->derived, key))
+    if (remember && may_recur && came_before(values->work, &values->derived, key))
         return true;
     if (first->runs || second->runs)
         ask_for_each_run(values, *open, second->words >= first->words);
@@ -248,7 +252,7 @@ bool values_differ(struct values *values, struct value a, struct value b, uint32
     bool plain = a.node == INITIAL_MEMORY && b.node == INITIAL_MEMORY;
     if (!plain && came_before(values->work, &values->asked, open.question))
         return false;
-    for (uint32_t steps = 1; pursue(values, &open); steps++) {
+    for (uint64_t steps = 1; pursue(values, &open, steps > CHEAP_STEPS); steps++) {
         if (!values->open.count)
             return false;
         if (steps % POLL_QUESTIONS == 0)

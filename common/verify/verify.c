@@ -5,6 +5,7 @@
  *                            select.c    R3, R9                mux controls to selections
  *                            receive.c   R4, R6, R9, R10       selections to receives
  *                            ports.c     R7, R8, R9
+ *                            plain_row.c                       the first three at once, in vectors
  *     across tiles           link.c      R2, R3, R9            each receive to its send
  *     against the phase      match.c     R11, where order cannot matter
  *                            replay.c    R11, for all else, and to explain a fault
@@ -18,9 +19,16 @@
 #include "common/verify/replay.h"
 #include "common/verify/spread.h"
 
+enum { LEAST_SPREAD_WRITES = 16384 };
+
 struct verifier {
+    const struct phase *phase;
+    const struct row_table *table;
+    const struct runner *runner;
+    struct error *error;
     struct timeline *timeline;
     struct match match;
+    bool match_ready;
     atomic_bool needs_replay;
 };
 
@@ -79,26 +87,23 @@ static bool link_and_match(void *context, uint32_t first, uint32_t end, struct e
     return linked;
 }
 
-static bool check_listeners(void *context, uint32_t first, uint32_t end, struct error *error)
+/* The two sides are prepared apart, and so can be at once. */
+static void prepare_side(void *argument, size_t index)
 {
-    const struct timeline *timeline = context;
-    for (uint32_t tile = first; tile < end; tile++)
-        if (timeline->tiles[tile].send_count && !timeline_check_listeners(timeline, tile, error))
-            return false;
-    return true;
+    struct verifier *verifier = argument;
+    if (index == 0)
+        verifier->match_ready = match_init(&verifier->match, verifier->phase);
+    else
+        verifier->timeline = timeline_decode(verifier->table, verifier->runner, verifier->error);
 }
 
-static bool check_timeline(const struct phase *phase, struct timeline *timeline,
-                           const struct runner *runner, struct error *error)
+static bool check_timeline(struct verifier *verifier, struct error *error)
 {
-    struct verifier verifier = {.timeline = timeline,
-                                .needs_replay = phase->longest > MAX_MATCH_WORDS};
-    bool linked = match_init(&verifier.match, phase, timeline)
-                      ? spread_tiles(timeline->table, runner, link_and_match, &verifier, error)
-                      : error_no_memory(error);
-    match_destroy(&verifier.match);
-    return linked && spread_tiles(timeline->table, runner, check_listeners, timeline, error) &&
-           (!verifier.needs_replay || replay_check(phase, timeline, runner, error));
+    verifier->match.timeline = verifier->timeline;
+    if (!verifier->match_ready)
+        return error_no_memory(error);
+    return spread_tiles(verifier->table, verifier->runner, link_and_match, verifier, error) &&
+           timeline_check_listeners(verifier->timeline, error);
 }
 
 bool verify_table(const struct phase *phase, const struct row_table *table,
@@ -106,9 +111,18 @@ bool verify_table(const struct phase *phase, const struct row_table *table,
 {
     if (!check_dimensions(phase, table, error))
         return false;
-    struct timeline *timeline = timeline_decode(table, runner, error);
+    struct verifier verifier = {.phase = phase,
+                                .table = table,
+                                .runner = runner,
+                                .error = error,
+                                .needs_replay = phase->longest > MAX_MATCH_WORDS};
+    bool large = phase->destination_count >= LEAST_SPREAD_WRITES;
+    runner_for_each(large ? runner : &(struct runner){0}, 2, prepare_side, &verifier);
     bool passed =
-        timeline && check_horizon(table, error) && check_timeline(phase, timeline, runner, error);
-    timeline_free(timeline);
+        verifier.timeline && check_horizon(table, error) && check_timeline(&verifier, error);
+    match_destroy(&verifier.match);
+    if (passed && verifier.needs_replay)
+        passed = replay_check(phase, verifier.timeline, runner, error);
+    timeline_free(verifier.timeline);
     return passed;
 }

@@ -332,6 +332,58 @@ START_TEST(a_long_value_in_small_pieces_is_read_in_time)
 }
 END_TEST
 
+#define COMPACT(sources, destinations)                                           \
+    "{'source':3,'source_addresses':[" sources "],'destinations':[" destinations \
+    "],'words':20,'width':'Word32'}"
+#define COMPACT_LIST(one, two)                                           \
+    COMPACT("524288", one)                                               \
+    "," COMPACT("311296", one) "," COMPACT("950192", one) ",\n" COMPACT( \
+        "524288,524292", one "," two) "," COMPACT("524288", one)
+
+static const char *const compact_texts[] = {
+    HEAD(4) PHASES(COMPACT_LIST("[2,950192]", "[8,311296]")) "}",
+    HEAD(3) PHASES(COMPACT_LIST("{'tile':2,'address':950192}", "{'tile':8,'address':311296}")) "}",
+};
+
+/* Only a transfer that has come whole can be read the quick way, so a byte at a time none is. */
+START_TEST(the_quick_way_agrees_on_every_changed_byte)
+{
+    for (size_t t = 0; t < COUNT_OF(compact_texts); t++) {
+        char *json = json_text(compact_texts[t]);
+        size_t size = strlen(json), accepted = 0;
+        for (size_t at = 0; at < size; at++) {
+            char was = json[at];
+            for (const char *other = "0139,.:e] \xb0"; *other; other++) {
+                json[at] = *other;
+                struct result result = read_bytes(json, size, usual);
+                accepted += result.ok;
+                phase_list_clear(&result.phases);
+            }
+            json[at] = was;
+        }
+        ck_assert_uint_gt(accepted, 100);
+        free(json);
+    }
+}
+END_TEST
+
+START_TEST(the_quick_way_keeps_the_limits)
+{
+    for (uint64_t limit = 1; limit <= 6; limit++) {
+        for (size_t which = 0; which < 3; which++) {
+            struct snapshot_limits limits = SNAPSHOT_DEFAULT_LIMITS;
+            uint64_t *fields[] = {&limits.transfers, &limits.destinations, &limits.iterations};
+            const uint64_t needed[] = {5, 6, 2};
+            *fields[which] = limit;
+            struct result result =
+                read_text(compact_texts[0], (struct snapshot_options){.limits = &limits});
+            ck_assert_int_eq(result.ok, limit >= needed[which]);
+            phase_list_clear(&result.phases);
+        }
+    }
+}
+END_TEST
+
 #define TEN "0123456789"
 
 START_TEST(labels_are_kept_as_sound_text)
@@ -388,6 +440,7 @@ int main(void)
                      every_prefix_is_truncated, limits_are_exact_and_named,
                      selection_keeps_order_and_checks_the_rest, a_phase_comes_out_when_it_closes,
                      written_snapshots_read_back, zstd_frames_are_unpacked,
+                     the_quick_way_agrees_on_every_changed_byte, the_quick_way_keeps_the_limits,
                      labels_are_kept_as_sound_text, a_long_zstd_window_is_read_or_named,
                      a_long_value_in_small_pieces_is_read_in_time);
 }
