@@ -1,9 +1,12 @@
-/* One hash of several arrays. */
+/* xxHash, and one hash of several arrays. Include this in place of xxhash.h. */
 #ifndef XSCHED_BASE_HASH_PARTS_H
 #define XSCHED_BASE_HASH_PARTS_H
 
 #include <stddef.h>
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> /* the same calls then use the widest vectors that the CPU has */
+#endif
 
 #include "common/base/hash.h"
 
