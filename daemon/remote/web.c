@@ -120,7 +120,9 @@ static bool start(CURLM *multi, struct web_request *request, const struct web_di
     return curl_multi_add_handle(multi, curl) == CURLM_OK || no_memory(request);
 }
 
-#define SIGN_IN "give the right password or token in remote, in remote-password-file or in ~/.netrc"
+#define SIGN_IN                                                                                    \
+    "give the right token or password (where spaces count) in remote, in remote-password-file or " \
+    "in ~/.netrc"
 #define SEE_LOG "see the server's log"
 
 static const struct web_fault {
