@@ -68,7 +68,7 @@ static bool can_take_copy(const struct phase *phase, const struct transfer *tran
         return false;
     struct scratch_range place = copy_place(phase, transfer, tile);
     uint32_t words = min_u32(transfer->words, place.bytes / WORD_BYTES);
-    if (words < min_u32(transfer->words, LEAST_PIECE_WORDS))
+    if (!words || words < min_u32(transfer->words, LEAST_PIECE_WORDS))
         return false;
     /* A loopback may not write an element that it reads (R7). */
     return tile != transfer->source ||
