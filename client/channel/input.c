@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
-#include <xxhash.h>
 
+#include "common/base/hash_parts.h"
 #include "proto/frame.h"
 #include "proto/paths.h"
 
@@ -248,7 +248,7 @@ bool input_check_unchanged(const struct input *input, struct error *error)
         return !was_written_since(input->fd, &input->opened) || report_change(error);
     if (input->seen == INPUT_HASHED && !suspect)
         return true; /* the daemon knew the hash, and a second one would double the hit's cost */
-    struct hash now;
+    struct hash now = {0};
     if (!hash_file(input, &now, error))
         return false;
     return (hash_equal(now, input->hash) && !was_written_since(input->fd, &rested)) ||

@@ -87,7 +87,8 @@ static _Noreturn void refuse_option(const struct invocation *call, const struct 
                     known->value ? "needs a value" : "takes no value");
     if (optopt)
         usage_error(call, "unknown option '-%c'", optopt);
-    usage_error(call, "unknown option '%s'", call->argv[optind - 1]);
+    const char *word = call->argv[optind - 1]; /* whose value may be a secret */
+    usage_error(call, "unknown option '%.*s'", (int)strcspn(word, "="), word);
 }
 
 static void take_operands(struct invocation *call)
