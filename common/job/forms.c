@@ -5,6 +5,7 @@
 
 #include "common/base/debug.h"
 #include "common/base/hash_parts.h"
+#include "common/estimate/estimate.h"
 #include "common/snapshot/copies.h"
 
 static const char scratch_mark[] = "+scratch";
@@ -14,14 +15,18 @@ static bool uses_scratch(const struct plan *plan)
     return strstr(plan_figures(plan)->strategy, scratch_mark) != NULL;
 }
 
+bool forms_may_copy(const struct schedule_options *options)
+{
+    return options->select_widths && !options->keep_transfers &&
+           options->objective == OBJECTIVE_CYCLES && !options->word_price;
+}
+
 bool forms_make_shapes(struct forms *forms, const struct runner *runner, struct error *error)
 {
-    const struct schedule_options *options = forms->options;
     if (forms->shape)
         return true;
-    bool may_copy = options->select_widths && !options->keep_transfers &&
-                    options->objective == OBJECTIVE_CYCLES && !options->word_price;
-    if (may_copy && !forms->copied && !phase_with_copies(forms->phase, &forms->copied, error))
+    if (forms_may_copy(forms->options) && !forms->copied &&
+        !phase_with_copies(forms->phase, &forms->copied, error))
         return false;
     if (forms->copied && !forms->copied_shape)
         forms->copied_shape = shape_create(forms->copied, runner, error);
@@ -43,22 +48,22 @@ bool forms_hash(const struct forms *forms, struct hash *hash, struct error *erro
 }
 
 /* One form's search. A form that breaks a limit has no plan, and loses. */
-struct contender {
+struct form_plan {
     struct plan *plan;
     uint32_t horizon;
 };
 
-static bool contend(const struct shape *shape, const struct phase *phase,
-                    const struct schedule_options *options, const struct runner *runner,
-                    struct contender *contender, struct error *error)
+static bool search_form(const struct shape *shape, const struct phase *phase,
+                        const struct schedule_options *options, const struct runner *runner,
+                        struct form_plan *found, struct error *error)
 {
-    *contender = (struct contender){plan_search(shape, options, runner, error), UINT32_MAX};
-    if (!contender->plan)
+    *found = (struct form_plan){plan_search(shape, options, runner, error), UINT32_MAX};
+    if (!found->plan)
         return error->kind == ERROR_LIMIT;
-    struct row_table *table = plan_encode(contender->plan, phase, runner, error);
+    struct row_table *table = plan_encode(found->plan, phase, runner, error);
     if (!table)
         return false;
-    contender->horizon = table->horizon;
+    found->horizon = table->horizon;
     table_release(table);
     return true;
 }
@@ -81,9 +86,9 @@ struct plan *forms_search(const struct forms *forms, const struct runner *runner
 {
     if (!forms->copied)
         return plan_search(forms->shape, forms->options, runner, error);
-    struct contender copied = {0}, plain = {0};
-    if (!contend(forms->copied_shape, forms->copied, forms->options, runner, &copied, error) ||
-        !contend(forms->shape, forms->phase, forms->options, runner, &plain, error)) {
+    struct form_plan copied = {0}, plain = {0};
+    if (!search_form(forms->copied_shape, forms->copied, forms->options, runner, &copied, error) ||
+        !search_form(forms->shape, forms->phase, forms->options, runner, &plain, error)) {
         plan_free(copied.plan);
         plan_free(plain.plan);
         return NULL;
@@ -117,7 +122,7 @@ struct plan *forms_load(const struct forms *forms, const void *bytes, size_t siz
 static bool estimate(const struct shape *shape, const struct schedule_options *options,
                      const struct runner *runner, struct plan_cost *cost, struct error *error)
 {
-    if (plan_estimate(shape, options, runner, cost, error))
+    if (estimate_cost(shape, options, runner, cost, error))
         return true;
     *cost = (struct plan_cost){.horizon = UINT32_MAX, .lower_bound = UINT32_MAX};
     return error->kind == ERROR_LIMIT;
@@ -127,7 +132,7 @@ bool forms_estimate(const struct forms *forms, const struct runner *runner, stru
                     struct error *error)
 {
     if (!forms->copied)
-        return plan_estimate(forms->shape, forms->options, runner, cost, error);
+        return estimate_cost(forms->shape, forms->options, runner, cost, error);
     struct plan_cost copied, plain;
     if (!estimate(forms->copied_shape, forms->options, runner, &copied, error) ||
         !estimate(forms->shape, forms->options, runner, &plain, error))
@@ -160,12 +165,12 @@ bool forms_check(const struct forms *forms, struct plan *plan, const struct runn
                        : plan_check(plan, forms->shape, forms->options, runner, error);
     if (!fits || !forms->copied)
         return fits;
-    struct plan_cost other;
-    if (!estimate(copied ? forms->shape : forms->copied_shape, forms->options, runner, &other,
-                  error))
+    const struct shape *other = copied ? forms->shape : forms->copied_shape;
+    uint32_t other_bound;
+    if (!estimate_lower_bound(other, forms->options, runner, &other_bound, error))
         return false;
     struct plan_figures figures = *plan_figures(plan);
-    figures.lower_bound = min_u32(figures.lower_bound, other.lower_bound);
+    figures.lower_bound = min_u32(figures.lower_bound, other_bound);
     plan_set_figures(plan, &figures);
     return true;
 }

@@ -17,6 +17,9 @@ struct forms {
     struct shape *shape, *copied_shape;
 };
 
+/* Whether these options make any use of scratch memory. */
+bool forms_may_copy(const struct schedule_options *options);
+
 /* Makes what is missing. The calls below need the shapes. */
 bool forms_make_shapes(struct forms *forms, const struct runner *runner, struct error *error);
 
@@ -27,7 +30,7 @@ struct plan *forms_search(const struct forms *forms, const struct runner *runner
 struct plan *forms_load(const struct forms *forms, const void *bytes, size_t size,
                         struct error *error);
 
-/* Likewise plan_check(), on a plan from forms_load(), and plan_estimate(). */
+/* Likewise plan_check(), on a plan from forms_load(), and estimate_cost(). */
 bool forms_check(const struct forms *forms, struct plan *plan, const struct runner *runner,
                  struct error *error);
 bool forms_estimate(const struct forms *forms, const struct runner *runner, struct plan_cost *cost,
