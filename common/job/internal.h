@@ -20,8 +20,8 @@
 #include <pthread.h>
 #include <stddef.h>
 #include <sys/queue.h>
-#include <xxhash.h>
 
+#include "common/base/hash_parts.h"
 #include "common/job/job.h"
 #include "common/job/policy.h"
 #include "common/job/solver.h"

@@ -12,7 +12,7 @@ struct loop;
 struct worker {
     struct pool *pool;
     pthread_t thread;
-    const struct worker *employer; /* whose task it is working on: itself, unless it is helping */
+    const struct worker *starter; /* whose task it is working on: itself, unless it is helping */
 };
 
 struct pool_queue {
@@ -78,7 +78,7 @@ static inline bool pool_needs_reserves(const struct pool *pool)
 int pool_start_thread(struct pool *pool, uint32_t index, void *(*body)(void *));
 int reserves_start(struct pool *pool);
 
-/* spread.c: works on a loop of this employer's, or anyone's if NULL. */
-bool spread_help(struct worker *worker, const struct worker *employer);
+/* spread.c: works on a loop of this starter's, or anyone's if NULL. */
+bool spread_help(struct worker *worker, const struct worker *starter);
 
 #endif

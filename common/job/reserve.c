@@ -22,7 +22,7 @@ enum {
 int pool_start_thread(struct pool *pool, uint32_t index, void *(*body)(void *))
 {
     struct worker *worker = &pool->workers[index];
-    *worker = (struct worker){.pool = pool, .employer = worker};
+    *worker = (struct worker){.pool = pool, .starter = worker};
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);

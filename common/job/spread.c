@@ -7,7 +7,7 @@
 
 struct loop {
     struct loop *next;
-    const struct worker *employer;
+    const struct worker *starter;
     runner_task *task;
     void *argument;
     size_t count;
@@ -25,30 +25,30 @@ static bool run_one(struct loop *loop)
 }
 
 /* The oldest, because outer loops have the larger steps. */
-static struct loop *find_loop(const struct pool *pool, const struct worker *employer)
+static struct loop *find_loop(const struct pool *pool, const struct worker *starter)
 {
     struct loop *found = NULL;
     for (struct loop *loop = pool->loops; loop; loop = loop->next)
-        if ((!employer || loop->employer == employer) && loop->taken < loop->count)
+        if ((!starter || loop->starter == starter) && loop->taken < loop->count)
             found = loop;
     return found;
 }
 
-bool spread_help(struct worker *worker, const struct worker *employer)
+bool spread_help(struct worker *worker, const struct worker *starter)
 {
     struct pool *pool = worker->pool;
-    struct loop *loop = find_loop(pool, employer);
+    struct loop *loop = find_loop(pool, starter);
     if (!loop)
         return false;
-    const struct worker *former = worker->employer;
-    worker->employer = loop->employer;
+    const struct worker *former = worker->starter;
+    worker->starter = loop->starter;
     loop->helpers++;
     pthread_mutex_unlock(&pool->lock);
     /* An idle worker leaves as soon as there is a task to run. */
-    while (run_one(loop) && (employer || pool->waiting == 0))
+    while (run_one(loop) && (starter || pool->waiting == 0))
         continue;
     pthread_mutex_lock(&pool->lock);
-    worker->employer = former;
+    worker->starter = former;
     if (--loop->helpers == 0)
         pthread_cond_broadcast(&pool->helped);
     return true;
@@ -73,7 +73,7 @@ static void close_loop(struct pool *pool, struct loop *loop, struct worker *work
         link = &(*link)->next;
     *link = loop->next;
     while (loop->helpers > 0)
-        if (!worker || !spread_help(worker, loop->employer))
+        if (!worker || !spread_help(worker, loop->starter))
             pthread_cond_wait(&pool->helped, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -82,7 +82,7 @@ static void spread(void *context, size_t count, runner_task *task, void *argumen
 {
     struct pool *pool = context;
     struct worker *worker = pthread_getspecific(pool->self);
-    struct loop loop = {.employer = worker ? worker->employer : NULL,
+    struct loop loop = {.starter = worker ? worker->starter : NULL,
                         .task = task,
                         .argument = argument,
                         .count = count};
