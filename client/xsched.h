@@ -87,7 +87,7 @@ void xsched_session_free(xsched_session *session);
 
 typedef struct xsched_job xsched_job;
 
-/* `tile_count` is 1 to XSCHED_MAX_TILES. NULL when out of memory or descriptors. */
+/* `tile_count` is 1 to XSCHED_MAX_TILES. NULL when out of memory. */
 xsched_job *xsched_job_create(xsched_session *session, uint32_t tile_count);
 
 /* Frees its rows too. Accepts NULL. */

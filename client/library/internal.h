@@ -11,6 +11,16 @@ struct library_result {
     xsched_rows rows; /* owns the two arrays of activities, and borrows the rest */
 };
 
+struct cancel {
+    atomic_bool asked, armed;
+    atomic_uint callers; /* that are inside xsched_job_cancel() */
+    int fd;              /* while armed; readable once asked */
+};
+
+/* Fails, and stays unarmed, if the job has been cancelled. */
+bool cancel_arm(struct cancel *cancel, struct error *error);
+void cancel_disarm(struct cancel *cancel);
+
 struct xsched_job {
     xsched_session *session;
     struct job_options options;
@@ -31,8 +41,7 @@ struct xsched_job {
     struct program_phase *phases; /* the last one's phase is NULL while it is being built */
     size_t phase_count, phase_room;
 
-    atomic_bool cancelled;
-    int cancel_fd; /* an eventfd, for waits to see that */
+    struct cancel cancel;
     bool has_run;
     struct job_outcome *outcome;
     struct library_result *results; /* by phase */
@@ -76,7 +85,8 @@ bool program_of_job(xsched_job *job, struct program *program);
 bool attach_scratch(xsched_job *job, struct program *program);
 
 /* For running programs where the job's session says, with its labels, callbacks and budget. */
-bool service_of_job(xsched_job *job, struct session_service *service);
+bool open_service(xsched_job *job, struct session_service *service);
+void close_service(xsched_job *job, const struct session_service *service);
 
 /* Fills in each phase's cost, and points its rows at the job's outcome. */
 bool rows_publish(xsched_job *job, const struct program *program);

@@ -1,10 +1,7 @@
 /* A job, from its description to its verdict. */
 #include "client/library/internal.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 xsched_status conclude(xsched_job *job, bool went_well)
 {
@@ -33,14 +30,8 @@ xsched_job *xsched_job_create(xsched_session *session, uint32_t tile_count)
     xsched_job *job = session ? malloc(sizeof *job) : NULL;
     if (!job)
         return NULL;
-    *job = (xsched_job){.session = session,
-                        .options = job_default_options(),
-                        .builder.tile_count = tile_count,
-                        .cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (job->cancel_fd < 0) {
-        free(job);
-        return NULL;
-    }
+    *job = (xsched_job){
+        .session = session, .options = job_default_options(), .builder.tile_count = tile_count};
     conclude(job, tile_count_check(tile_count, &job->error));
     return job;
 }
@@ -56,7 +47,6 @@ void xsched_job_free(xsched_job *job)
     rows_clear(job);
     phase_builder_clear(&job->builder);
     job_outcome_free(job->outcome);
-    close(job->cancel_fd);
     free(job->destinations);
     free(job->phases);
     free(job->labels);
@@ -72,19 +62,27 @@ void report_progress(xsched_job *job, size_t phases_done)
     job->progress(job->progress_context, phases_done, job->phase_count);
 }
 
+static struct job_outcome *empty_outcome(uint32_t tile_count, struct error *error)
+{
+    struct job_outcome *outcome =
+        job_outcome_create((struct job_figures){.tile_count = tile_count});
+    if (!outcome)
+        error_no_memory(error);
+    return outcome;
+}
+
 static bool run_program(xsched_job *job, const struct program *program)
 {
     struct session_service jobs;
-    if (!service_of_job(job, &jobs))
+    if (!open_service(job, &jobs))
         return false;
-    if (program->count == 0) {
-        job->outcome = job_outcome_create((struct job_figures){.tile_count = program->tile_count});
-        return job->outcome || error_no_memory(&job->error);
-    }
     job->options.want_tables = !job->options.cost_only;
     struct job_service service = session_service_of(&jobs);
-    job->outcome = service.run(service.context, program, &job->options, &job->error);
-    job->no_daemon = jobs.no_daemon;
+    if (program->count == 0)
+        job->outcome = empty_outcome(program->tile_count, &job->error);
+    else
+        job->outcome = service.run(service.context, program, &job->options, &job->error);
+    close_service(job, &jobs);
     return job->outcome != NULL;
 }
 
@@ -103,20 +101,10 @@ xsched_status xsched_job_run(xsched_job *job)
     return conclude(job, done);
 }
 
-void xsched_job_cancel(xsched_job *job)
-{
-    if (!job)
-        return;
-    int interrupted_errno = errno;
-    job->cancelled = true;
-    eventfd_write(job->cancel_fd, 1);
-    errno = interrupted_errno;
-}
-
 const char *xsched_job_error(const xsched_job *job)
 {
     if (!job)
-        return "out of memory or descriptors";
+        return "out of memory";
     return job->status == XSCHED_OK ? "" : job->error.message;
 }
 

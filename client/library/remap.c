@@ -22,14 +22,14 @@ static bool mark_pinned(const xsched_job *job, const uint32_t *tiles, size_t cou
 static bool find_map(xsched_job *job, const bool *pinned, struct tile_map *map)
 {
     struct session_service jobs;
-    if (!service_of_job(job, &jobs))
+    if (!open_service(job, &jobs))
         return false;
     jobs.job.progress = NULL; /* these phases are not the ones that it counts */
     struct job_service service = session_service_of(&jobs);
     struct program program = {0};
     bool found = program_of_job(job, &program) && attach_scratch(job, &program) &&
                  remap_program(&service, &program, &job->options, pinned, map, &job->error);
-    job->no_daemon = jobs.no_daemon;
+    close_service(job, &jobs);
     program_clear(&program);
     return found;
 }

@@ -64,22 +64,27 @@ static void take_notice(void *context, const char *line)
     snprintf(job->notice, sizeof job->notice, "%s", line);
 }
 
-bool service_of_job(xsched_job *job, struct session_service *service)
+bool open_service(xsched_job *job, struct session_service *service)
 {
+    if (!is_mode(job->session->mode))
+        return error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown",
+                         (int)job->session->mode);
     *service = (struct session_service){
         .session = job->session->shared,
         .job = {.request = {.name = "libxsched",
                             .labels = (const char *const *)job->labels,
                             .label_count = (uint32_t)job->label_count},
-                .cancel_fd = &job->cancel_fd,
+                .cancel_fd = &job->cancel.fd,
                 .progress = job->progress ? take_progress : NULL,
                 .notice = take_notice,
                 .context = job},
         .max_table_bytes = job->max_table_bytes,
     };
-    if (job->cancelled)
-        return error_cancelled(&job->error);
-    return is_mode(job->session->mode) ||
-           error_set(&job->error, ERROR_INPUT, "the session's mode, %d, is unknown",
-                     (int)job->session->mode);
+    return cancel_arm(&job->cancel, &job->error);
+}
+
+void close_service(xsched_job *job, const struct session_service *service)
+{
+    job->no_daemon = service->no_daemon;
+    cancel_disarm(&job->cancel);
 }

@@ -32,7 +32,7 @@ static bool load_stream(xsched_job *job, FILE *stream, struct error *error)
     if (!stream)
         return error_set(error, ERROR_SYSTEM, "%m");
     struct snapshot_options options = {
-        .cancel = &job->cancelled, .sink = take_phase, .context = job};
+        .cancel = &job->cancel.asked, .sink = take_phase, .context = job};
     uint32_t tile_count;
     bool loaded = snapshot_read_file(stream, &options, &tile_count, error) &&
                   adopt_tile_count(job, tile_count, error);

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/util.h"
@@ -191,6 +192,24 @@ START_TEST(rows_come_in_the_order_begun_with_activities_on_request)
     xsched_session_free(session);
 }
 
+START_TEST(jobs_that_are_kept_hold_no_descriptors)
+{
+    enum { DESCRIPTORS = 64, JOBS = 2 * DESCRIPTORS };
+    struct rlimit before;
+    getrlimit(RLIMIT_NOFILE, &before);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, before.rlim_max}), 0);
+    xsched_session *session = one_worker();
+    xsched_job *jobs[JOBS];
+    for (size_t i = 0; i < JOBS; i++)
+        jobs[i] = job_with(session, eight_words);
+    for (size_t i = 0; i < JOBS; i++)
+        ck_assert_int_eq(xsched_job_run(jobs[i]), XSCHED_OK);
+    for (size_t i = 0; i < JOBS; i++)
+        xsched_job_free(jobs[i]);
+    xsched_session_free(session);
+    setrlimit(RLIMIT_NOFILE, &before);
+}
+
 int main(void)
 {
     setenv("XSCHED_TIMEOUT", "600", 1); /* a slow daemon is not a lost one */
@@ -199,5 +218,6 @@ int main(void)
                      a_cancel_ends_the_wait_for_a_stopped_daemon_and_spares_the_next_job,
                      a_cancel_ends_a_job_in_process,
                      a_job_keeps_its_first_failure_and_names_the_place,
-                     rows_come_in_the_order_begun_with_activities_on_request);
+                     rows_come_in_the_order_begun_with_activities_on_request,
+                     jobs_that_are_kept_hold_no_descriptors);
 }

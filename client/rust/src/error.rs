@@ -52,7 +52,7 @@ impl Error {
     }
 
     pub(crate) fn no_memory() -> Self {
-        Self::new(ErrorKind::NoMemory, "out of memory or descriptors")
+        Self::new(ErrorKind::NoMemory, "out of memory")
     }
 
     /// What sort of failure it is.
