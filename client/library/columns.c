@@ -102,7 +102,10 @@ xsched_status xsched_job_add_columns(xsched_job *job, const xsched_columns *colu
     xsched_status status = check_adding(job);
     if (status != XSCHED_OK)
         return status;
-    bool added = check_columns(columns, &job->error);
+    if (!check_columns(columns, &job->error))
+        return conclude_adding(job, false);
+    phase_builder_reserve(&job->builder, columns->count);
+    bool added = true;
     for (size_t i = 0; added && i < columns->count; i++) {
         i += add_unicast_columns(&job->builder, *columns, i);
         added = i == columns->count || add_from_columns(job, columns, i);

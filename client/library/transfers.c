@@ -53,6 +53,7 @@ xsched_status xsched_job_add_transfers(xsched_job *job, const xsched_transfer *t
         return status;
     if (count > 0 && !transfers)
         return conclude(job, error_set(&job->error, ERROR_INPUT, "the transfers are NULL"));
+    phase_builder_reserve(&job->builder, count);
     bool added = true;
     for (size_t i = 0; added && i < count; i++) {
         i += add_unicasts(&job->builder, &transfers[i], count - i);

@@ -6,13 +6,13 @@
 #include "common/base/util.h"
 #include "common/machine/geometry.h"
 
-static bool make_room(struct phase_builder *builder, const struct transfer_spec *spec,
-                      struct error *error)
+static bool make_room(struct phase_builder *builder, size_t more_transfers, size_t more_sources,
+                      size_t more_destinations, struct error *error)
 {
     struct phase *draft = &builder->draft;
-    size_t transfers = (size_t)draft->transfer_count + 1;
-    size_t sources = draft->source_count + spec->source_count;
-    size_t destinations = draft->destination_count + spec->destination_count;
+    size_t transfers = draft->transfer_count + more_transfers;
+    size_t sources = draft->source_count + more_sources;
+    size_t destinations = draft->destination_count + more_destinations;
     if (sources > INT32_MAX || destinations > INT32_MAX)
         return error_set(error, ERROR_LIMIT, "more than %d addresses in one phase", INT32_MAX);
     return (ARRAY_RESERVE(draft->transfers, builder->transfer_room, transfers) &&
@@ -20,6 +20,13 @@ static bool make_room(struct phase_builder *builder, const struct transfer_spec 
             ARRAY_RESERVE(draft->destination_tiles, builder->tile_room, destinations) &&
             ARRAY_RESERVE(draft->destination_addresses, builder->address_room, destinations)) ||
            error_no_memory(error);
+}
+
+void phase_builder_reserve(struct phase_builder *builder, size_t count)
+{
+    struct error ignored; /* adding will meet it again */
+    if (count <= INT32_MAX)
+        make_room(builder, count, count, count, &ignored);
 }
 
 /* The tiles are distinct and few, so a bitmap sorts them in linear time. */
@@ -68,7 +75,7 @@ bool phase_builder_append(struct phase_builder *builder, const struct transfer_s
                           struct error *error)
 {
     struct phase *draft = &builder->draft;
-    if (!make_room(builder, spec, error))
+    if (!make_room(builder, 1, spec->source_count, spec->destination_count, error))
         return false;
     draft->transfers[draft->transfer_count++] = (struct transfer){
         .first_source = draft->source_count,

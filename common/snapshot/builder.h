@@ -33,6 +33,9 @@ struct phase_builder {
 bool phase_builder_add(struct phase_builder *builder, const struct transfer_spec *spec,
                        struct error *error);
 
+/* A hint that this many transfers are coming, which spares the arrays their growth. */
+void phase_builder_reserve(struct phase_builder *builder, size_t count);
+
 /* Both leave the builder empty and fit for another phase, even on failure. */
 struct phase *phase_builder_finish(struct phase_builder *builder, struct error *error);
 void phase_builder_clear(struct phase_builder *builder);
