@@ -4,7 +4,18 @@
 #include <assert.h>
 #include <string.h>
 
+#include "common/base/util.h"
 #include "common/job/figures.h"
+
+/* The whole job's figures that add up one of each phase. */
+static const struct figure_sum {
+    const char *name, *part;
+} sums[] = {
+    {"totalHorizonCycles", "horizonCycles"},
+    {"totalLowerBoundCycles", "lowerBoundCycles"},
+    {"totalRowWords", "rowWords"},
+    {"totalEstimatedRowWords", "estimatedRowWords"},
+};
 
 /* The figures of one phase, or of the whole job. */
 struct figure_scope {
@@ -52,12 +63,34 @@ static xsched_figure public_figure(enum figure_form form, struct figure_value va
     return figure;
 }
 
+static const struct figure *part_of(const struct figure_sum *sum)
+{
+    return figure_find(phase_figure_table, sum->part);
+}
+
+static xsched_figure sum_figure(const xsched_job *job, const struct figure_scope *scope,
+                                const char *name)
+{
+    for (const struct figure_sum *sum = sums; sum < sums + COUNT_OF(sums); sum++) {
+        const struct figure *part = part_of(sum);
+        if (strcmp(sum->name, name) != 0 || !is_known(part, scope))
+            continue;
+        struct figure_value total = {0};
+        for (size_t i = 0; i < job->phase_count; i++)
+            total.number += figure_value(part, &job->outcome->phases[i].figures).number;
+        return public_figure(FIGURE_NUMBER, total);
+    }
+    return (xsched_figure){.kind = XSCHED_FIGURE_NONE};
+}
+
 xsched_figure xsched_job_figure(const xsched_job *job, size_t index, const char *name)
 {
     struct figure_scope scope;
     if (!name || !find_scope(job, index, &scope))
         return (xsched_figure){.kind = XSCHED_FIGURE_NONE};
     const struct figure *figure = figure_find(scope.table, name);
+    if (!figure && index == XSCHED_WHOLE_JOB)
+        return sum_figure(job, &scope, name);
     if (!is_known(figure, &scope))
         return (xsched_figure){.kind = XSCHED_FIGURE_NONE};
     return public_figure(figure->form, figure_value(figure, scope.record));
@@ -71,5 +104,8 @@ const char *xsched_job_figure_name(const xsched_job *job, size_t index, size_t n
     for (const struct figure *figure = scope.table; figure->goals; figure++)
         if (is_known(figure, &scope) && n-- == 0)
             return figure->name;
+    for (size_t i = 0; index == XSCHED_WHOLE_JOB && i < COUNT_OF(sums); i++)
+        if (is_known(part_of(&sums[i]), &scope) && n-- == 0)
+            return sums[i].name;
     return NULL;
 }

@@ -16,6 +16,10 @@ START_TEST(a_cost_has_no_rows_and_knows_only_its_own_figures)
     ck_assert_int_eq(xsched_job_table_bytes(job, (xsched_table_bytes[4]){0}), XSCHED_INVALID);
     ck_assert(xsched_job_figure(job, 0, "horizonCycles").number == cost->event_cycles);
     ck_assert_uint_eq(xsched_job_figure(job, 0, "rowFingerprint").kind, XSCHED_FIGURE_NONE);
+    ck_assert(xsched_job_figure(job, XSCHED_WHOLE_JOB, "totalEstimatedRowWords").number ==
+              cost->row_words);
+    ck_assert_uint_eq(xsched_job_figure(job, XSCHED_WHOLE_JOB, "totalRowWords").kind,
+                      XSCHED_FIGURE_NONE);
     ck_assert_uint_eq(xsched_job_figure(job, 0, "nothing").kind, XSCHED_FIGURE_NONE);
     ck_assert_uint_eq(xsched_job_figure(job, 1, "horizonCycles").kind, XSCHED_FIGURE_NONE);
     xsched_job_free(job);
