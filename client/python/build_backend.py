@@ -70,7 +70,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"{NAME}.tar.gz"
     sources = subprocess.check_output([BUILD_LIBRARY, "sources"], text=True).split()
     with tarfile.open(Path(sdist_directory, name), "w:gz") as archive:
-        for source in ["pyproject.toml", HERE.relative_to(ROOT), *sources]:
+        for source in ["pyproject.toml", "client/python", *sources]:
             archive.add(ROOT / source, f"{NAME}/{source}",
                         filter=lambda member: None if "__pycache__" in member.name else member)
         info = tarfile.TarInfo(f"{NAME}/PKG-INFO")

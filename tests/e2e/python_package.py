@@ -6,6 +6,7 @@ import io
 import json
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import unittest
@@ -77,7 +78,8 @@ class Results(Case):
                                (["--select-widths", "--scratch=0xc8000:4096"],
                                 {"select_widths": True, "scratch": (0xc8000, 4096)})]:
             expected = fingerprints(self.local(path, *flags))
-            for program in [path, str(path), path.read_bytes(), phases, phases.values()]:
+            for program in [path, str(path), path.read_bytes(), bytearray(path.read_bytes()),
+                            phases, phases.values()]:
                 schedule = xsched.schedule(program, tile_count=TILES, **options)
                 self.assertEqual(prints(schedule), expected, flags)
 
@@ -102,7 +104,9 @@ class Results(Case):
             for name, value in phase.figures.items():
                 self.assertIs(type(value), type(line[name]), name)
                 self.assertTrue(name.endswith("Ms") or value == line[name], name)
-        self.assertEqual(schedule.figures, {name: report[name] for name in schedule.figures})
+        keys = list(report)
+        totals = keys[keys.index("phases") + 1:keys.index("totalMs")]
+        self.assertEqual(schedule.figures, {name: report[name] for name in totals})
         self.assertEqual(max(tile.rows for tile in schedule.table_bytes),
                          schedule.figures["maximumTableBytes"])
         self.assertEqual([tile.patches > 0 for tile in schedule.table_bytes[:2]], [True, False])
@@ -140,6 +144,13 @@ class Results(Case):
         xsched.schedule(transfers_of(harness.snapshot()), tile_count=TILES)
         self.assertEqual(row.tolist(), expected)
 
+    def test_a_copy_of_a_session_outlives_it_and_rows_cannot_be_copied(self):
+        session = pickle.loads(pickle.dumps(xsched.Session("in-process", workers=1)))
+        gc.collect()
+        schedule = xsched.schedule([LOOP], session=session)
+        self.assertEqual(schedule.notice, "")
+        self.assertRaisesRegex(TypeError, "cannot be pickled", pickle.dumps, schedule)
+
 
 class ColumnsOfNumbers(Case):
     def assert_same(self, columns, transfers):
@@ -160,6 +171,12 @@ class ColumnsOfNumbers(Case):
             source_address_starts=[0, 3, 4], source_addresses=[0x50000, 0x50400, 0x50800, 0x50000],
             destination_starts=numpy.array([0, 2, 3]), destination_tiles=[2, 3, 6],
             destination_addresses=[0x80000, 0x80000, 0x90000]), LOOP)
+
+    def test_a_transfer_may_hold_arrays_and_numbers_of_numpy(self):
+        self.assert_same([Transfer(*map(numpy.array, each)) for each in LOOP[::-1]], LOOP[::-1])
+        self.assert_same(Columns(sources=[5], source_addresses=numpy.array(0x50000), words=7,
+                                 destination_tiles=6, destination_addresses=0x90000,
+                                 paired=numpy.False_), LOOP[1:])
 
     def test_a_column_that_would_be_misread_is_refused(self):
         good = {"sources": [0, 1], "source_addresses": 0x50000, "destination_tiles": [2, 3],
@@ -195,6 +212,12 @@ class Failures(Case):
                 ([LOOP], {"scratch": touched, "tile_count": TILES}, ValueError, "transfer 1"),
                 ([LOOP], {"scratch": touched}, ValueError, "16 scratch ranges for 1472 tiles"),
                 ([LOOP], {"session": absent}, xsched.NoDaemonError, "absent"),
+                ([LOOP], {"scratch": "0xc8000:64"}, xsched.InvalidError, "address, bytes"),
+                ([LOOP], {"tile_count": 16.0}, xsched.InvalidError, "tile_count must be an int"),
+                ({"up": LOOP}, {}, xsched.InvalidError, "a phase's id .* not 'up'"),
+                ([[*LOOP, Transfer(0, 0x50000, (2, 0x80000), 8)]], {}, xsched.InvalidError,
+                 "phase 0: transfer 2: .* pairs"),
+                (harness.snapshot(), {}, TypeError, "its path or its bytes"),
                 (LOOP, {}, TypeError, "a list of phases")]:
             with self.assertRaisesRegex(kind, message):
                 xsched.schedule(program, **options)

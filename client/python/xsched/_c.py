@@ -3,6 +3,7 @@ import ctypes
 import os
 from ctypes import (POINTER, c_char, c_char_p, c_double, c_int, c_size_t, c_uint32, c_uint64,
                     c_void_p)
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -92,10 +93,10 @@ VERSION: str = lib.xsched_version().decode()
 
 # ctypes would cut a number to 32 bits, and a string at its first NUL, without a word.
 
-def number(name: str, value: int) -> int:
-    if not 0 <= value < 1 << 32:
-        raise InvalidError(f"{name} must be from 0 to 2**32 - 1, not {value}")
-    return value
+def number(name: str, value: object) -> int:
+    if not (isinstance(value, Integral) and 0 <= int(value) < 1 << 32):
+        raise InvalidError(f"{name} must be an integer from 0 to 2**32 - 1, not {value!r}")
+    return int(value)
 
 
 def text(value: str | os.PathLike[str]) -> bytes:

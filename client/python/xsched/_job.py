@@ -3,8 +3,9 @@ import ctypes
 import inspect
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import partial
+from io import IOBase
 from queue import SimpleQueue
 from typing import Any, Literal, ParamSpec, TypeVar
 
@@ -15,7 +16,8 @@ from ._session import DEFAULT, Session
 from ._transfers import Columns, Packed, Transfer, as_columns, words_of
 
 Transfers = Iterable[Transfer] | Columns
-Program = str | os.PathLike[str] | bytes | Iterable[Transfers] | Mapping[int, Transfers]
+Snapshot = str | os.PathLike[str] | bytes | bytearray | memoryview
+Program = Snapshot | Iterable[Transfers] | Mapping[int, Transfers]
 Range = tuple[int, int]
 
 # From the working thread to the waiting one: something to call or to raise, or None at the end.
@@ -46,8 +48,8 @@ class Job:
                  select_widths: bool = False, effort: Literal["fast", "default", "max"] = "default",
                  objective: Literal["cycles", "size"] = "cycles", keep_transfers: bool = False,
                  max_row_words: int = 0, max_table_bytes: int = 0,
-                 scratch: Range | Iterable[Range] = (), activities: bool = False,
-                 no_cache: bool = False, labels: Mapping[str, str] | None = None,
+                 scratch: Range | Iterable[Range] | None = None, activities: bool = False,
+                 no_cache: bool = False, labels: Mapping[str, object] | None = None,
                  progress: Callable[[int, int], object] | None = None,
                  session: Session | None = None) -> None:
         self._job = (session or DEFAULT)._create_job(_c.number("tile_count", tile_count))
@@ -58,9 +60,10 @@ class Job:
                   select_widths=bool(select_widths), keep_transfers=bool(keep_transfers),
                   max_row_words=max_row_words, max_table_bytes=max_table_bytes,
                   activities=bool(activities), no_cache=bool(no_cache))
-        self._set_scratch(list(scratch))
+        if scratch is not None:
+            self._set_scratch(list(scratch))
         for key, value in (labels or {}).items():
-            self._change(_c.lib.xsched_job_add_label, _c.text(key), _c.text(value))
+            self._change(_c.lib.xsched_job_add_label, _c.text(key), _c.text(str(value)))
         self._progress = progress
         self._add(program)
 
@@ -109,14 +112,19 @@ class Job:
 
     def _set_scratch(self, given: list[Any]) -> None:
         ranges = [given] if given and not isinstance(given[0], Iterable) else given
-        words = words_of("scratch", [n for address, size in ranges for n in (address, size)])
+        if not all(isinstance(each, Sized) and len(each) == 2 for each in ranges):
+            raise InvalidError("scratch must be (address, bytes), or such a pair for each tile")
+        words = words_of("scratch", [number for each in ranges for number in each])
         self._change(_c.lib.xsched_job_set_scratch, words.buffer_info()[0], len(ranges))
 
     def _add(self, program: Program) -> None:
         if isinstance(program, (str, os.PathLike)):
             self._load(_c.lib.xsched_job_load_file, _c.text(program))
-        elif isinstance(program, bytes):
-            self._load(_c.lib.xsched_job_load_memory, program, len(program))
+        elif isinstance(program, (bytes, bytearray, memoryview)):
+            content = bytes(program)
+            self._load(_c.lib.xsched_job_load_memory, content, len(content))
+        elif isinstance(program, IOBase) or (isinstance(program, dict) and "phases" in program):
+            raise TypeError("give a snapshot as its path or its bytes")
         elif isinstance(program, Columns):
             raise TypeError("a program is a list of phases: write [columns]")
         else:
@@ -130,11 +138,12 @@ class Job:
     def _add_phase(self, phase_id: int, transfers: Transfers) -> None:
         if isinstance(transfers, Transfer):
             raise TypeError("a program is a list of phases: write [transfers]")
+        phase_id = _c.number("a phase's id", phase_id)
         try:
             packed = Packed(transfers if isinstance(transfers, Columns) else as_columns(transfers))
         except InvalidError as error:
             raise InvalidError(f"phase {phase_id}: {error}") from None
-        self._change(_c.lib.xsched_job_begin_phase, _c.number("a phase's id", phase_id))
+        self._change(_c.lib.xsched_job_begin_phase, phase_id)
         self._change(_c.lib.xsched_job_add_columns, packed.struct)
 
     def _run(self, post: Post, cost_only: bool = False) -> None:

@@ -1,7 +1,7 @@
 """Where jobs run, and who owns the library's sessions and jobs."""
 import os
 import weakref
-from typing import Literal
+from typing import Literal, NoReturn
 
 from . import _c
 from ._errors import NoMemoryError
@@ -14,11 +14,14 @@ class Handle:
 
     def __init__(self, address: int | None, free: str, owner: "Handle | None" = None) -> None:
         if not address:
-            raise NoMemoryError("out of memory or descriptors")
+            raise NoMemoryError("out of memory")
         self._as_parameter_ = address
         self.pid = os.getpid()
         # Not at exit, when a thread that Ctrl-C left behind may still be using it.
         weakref.finalize(self, self._free, free, address, self.pid, owner).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("jobs and rows live in the library, and cannot be pickled or deep-copied")
 
     @staticmethod
     def _free(free: str, address: int, pid: int, owner: object) -> None:
@@ -38,9 +41,16 @@ class Session:
 
     def __init__(self, mode: Mode = "daemon-or-in-process", *,
                  socket: str | os.PathLike[str] | None = None, workers: int = 0) -> None:
-        self._arguments = (_c.choice("mode", mode, _c.MODES),
+        self.__setstate__((_c.choice("mode", mode, _c.MODES),
                            None if socket is None else _c.text(socket),
-                           _c.number("workers", workers))
+                           _c.number("workers", workers)))
+
+    def __getstate__(self) -> tuple[int, bytes | None, int]:
+        return self._arguments
+
+    def __setstate__(self, arguments: tuple[int, bytes | None, int]) -> None:
+        """A copy, such as multiprocessing sends to a worker, is a new session like this one."""
+        self._arguments = arguments
         self._handle = self._open()
 
     def _open(self) -> Handle:

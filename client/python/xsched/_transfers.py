@@ -1,4 +1,5 @@
 """A phase's transfers, as objects or as columns, on their way to xsched_job_add_columns()."""
+import reprlib
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -45,25 +46,38 @@ class Columns:
     source_address_starts: Iterable[int] | None = None
 
 
+def _is_number(value: object) -> bool:
+    """NumPy's numbers have no dimensions. The first test is only the quickest."""
+    return type(value) is int or isinstance(value, Integral) or getattr(value, "ndim", 1) == 0
+
+
 def as_columns(transfers: Iterable[Transfer]) -> Columns:
-    sources, words, paired, source_starts, destination_starts = [], [], [], [0], [0]
-    addresses: list[Any] = []
-    destinations: list[tuple[int, int]] = []
+    sources: list[int] = []
+    addresses: list[int] = []
+    words, paired, source_starts, destination_starts = [], [], [0], [0]
+    tiles, destination_addresses = [], []
+    given: Any
     for transfer in transfers:
         if not isinstance(transfer, Transfer):
-            raise TypeError(f"a phase is Columns or a list of Transfer, and cannot hold {transfer}")
-        given = transfer.source_addresses
-        addresses += given if isinstance(given, Iterable) else (given,)
-        destinations.extend(transfer.destinations)
-        sources.append(transfer.source)
-        words.append(transfer.words)
-        paired.append(bool(transfer.paired))
+            raise TypeError("a phase is Columns or a list of Transfer, and cannot hold "
+                            + reprlib.repr(transfer))
+        source, given, destinations, length, is_paired = transfer
+        try:
+            addresses.extend((given,) if _is_number(given) else given)
+            for tile, address in destinations:
+                tiles.append(tile)
+                destination_addresses.append(address)
+        except (TypeError, ValueError):
+            raise InvalidError(f"transfer {len(sources)}: it needs one or more source addresses, "
+                               "and a list of (tile, address) pairs") from None
+        sources.append(source)
+        words.append(length)
+        paired.append(bool(is_paired))
         source_starts.append(len(addresses))
-        destination_starts.append(len(destinations))
+        destination_starts.append(len(tiles))
     return Columns(sources=sources, words=words, paired=paired, source_addresses=addresses,
                    source_address_starts=source_starts, destination_starts=destination_starts,
-                   destination_tiles=[tile for tile, _ in destinations],
-                   destination_addresses=[address for _, address in destinations])
+                   destination_tiles=tiles, destination_addresses=destination_addresses)
 
 
 def _from_numpy(values: Any) -> bytes:
@@ -89,8 +103,7 @@ class Packed:
 
     def __init__(self, columns: Columns) -> None:
         given = {field.name: getattr(columns, field.name) for field in fields(columns)}
-        self._numbers = {name: value for name, value in given.items()
-                         if isinstance(value, Integral)}
+        self._numbers = {name: value for name, value in given.items() if _is_number(value)}
         self._arrays = {name: words_of(name, value) for name, value in given.items()
                         if value is not None and name not in self._numbers}
 
@@ -121,7 +134,9 @@ class Packed:
 
     def _address(self, name: str, length: int) -> int | None:
         if name in self._numbers:
-            self._arrays[name] = words_of(name, [self._numbers[name]]) * length
+            value = self._numbers[name]
+            one = value.reshape(1) if hasattr(value, "reshape") else [value]
+            self._arrays[name] = words_of(name, one) * length
         if name not in self._arrays:
             return None
         address, found = self._arrays[name].buffer_info()
