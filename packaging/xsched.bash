@@ -9,6 +9,7 @@ _xsched_values() {
     --objective) echo cycles size ;;
     --pipeline) echo separate phased dag ;;
     --priority) echo automatic combined directional remaining-combined remaining-directional ;;
+    --schema-version) echo 3 4 ;;
     esac
 }
 

@@ -130,6 +130,7 @@ class Completion(harness.TestCase):
         self.assertEqual(self.complete("--socket", "get", "submit", "--sel"), ["--select-widths"])
         self.assertEqual(self.complete("submit", "--effort", "=", "f"), ["fast"])
         self.assertEqual(self.complete("generate", "hot-"), ["hot-sender", "hot-receiver"])
+        self.assertEqual(self.complete("generate", "all-"), ["all-gather", "all-to-all"])
         self.assertEqual(self.complete("--cache-s", program=harness.XSCHEDD), ["--cache-size"])
 
     def test_file_names_are_left_to_the_shell(self):
@@ -142,6 +143,7 @@ class Completion(harness.TestCase):
         report = self.write("report", self.local(path, "--iterations", "3"))
         flags = ["--effort", "--objective", "--pipeline", "--priority", "--format"]
         for command, flag in [*((["submit", "--local", path], flag) for flag in flags),
+                              (["generate", "halo", "--tiles=64"], "--schema-version"),
                               (["compare", report, report], "--fail-on")]:
             values = self.complete(command[0], flag, "")
             self.assertGreater(len(values), 1)
