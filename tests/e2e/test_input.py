@@ -45,7 +45,8 @@ class Generate(harness.TestCase):
         return self.ctl("generate", *arguments).stdout
 
     def test_every_listed_workload_schedules(self):
-        names = re.findall(r"^  ([a-z-]+): ", self.generate("--help"), re.MULTILINE)
+        workloads, _ = self.generate("--help").split("\ncollectives")  # see test_generate.py
+        names = re.findall(r"^  ([a-z-]+): ", workloads, re.MULTILINE)
         self.assertEqual(len(names), 7)
         for name in names:
             with self.subTest(name):
