@@ -2,37 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "client/channel/writers.h"
 #include "common/base/hash_parts.h"
 #include "proto/frame.h"
 #include "proto/paths.h"
 
-enum {
-    HASH_BUFFER_SIZE = 128 << 10, /* stays in the processor's cache between copy and hash */
-    REST_MS = 100,                /* a writer that pauses for longer is taken to have finished */
-};
+enum { HASH_BUFFER_SIZE = 128 << 10 }; /* stays in the processor's cache between copy and hash */
 
 static bool fail(struct error *error)
 {
     return error_set(error, ERROR_SYSTEM, "%m");
-}
-
-static bool is_fresh(const struct stat *status)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    double age_ms = 1e3 * difftime(now.tv_sec, status->st_mtim.tv_sec) +
-                    1e-6 * (double)(now.tv_nsec - status->st_mtim.tv_nsec);
-    return fabs(age_ms) < REST_MS;
 }
 
 bool input_open(struct input *input, const char *path, struct error *error)
@@ -47,7 +32,7 @@ bool input_open(struct input *input, const char *path, struct error *error)
     input->regular = S_ISREG(input->opened.st_mode);
     if (!input->regular)
         return true;
-    input->opened_fresh = is_fresh(&input->opened);
+    input->opened_fresh = written_just_now(&input->opened);
     input->start = lseek(input->fd, 0, SEEK_CUR);
     if (input->opened.st_size > input->start)
         input->size = (uint64_t)(input->opened.st_size - input->start);
@@ -199,33 +184,6 @@ bool input_feed(struct input *input, struct channel *channel, struct error *erro
     return feed_copy(input, channel, error) && feed_rest(input, input->fd, NULL, channel, error);
 }
 
-static bool was_written_since(int fd, const struct stat *then)
-{
-    struct stat now;
-    return fstat(fd, &now) == 0 && (now.st_size != then->st_size ||
-                                    memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0);
-}
-
-/* The kernel grants a read lease only on a file that nobody has open for writing. */
-static bool may_have_writer(int fd)
-{
-    fcntl(fd, F_SETSIG, SIGURG); /* one who opens it meanwhile would kill us with SIGIO */
-    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
-        return true;
-    fcntl(fd, F_SETLEASE, F_UNLCK);
-    return false;
-}
-
-/* Returns whether a writer may have been at work as the file was read. */
-static bool await_rest(const struct input *input, struct stat *status)
-{
-    *status = input->opened;
-    fstat(input->fd, status);
-    if (is_fresh(status) && may_have_writer(input->fd))
-        poll(NULL, 0, REST_MS);
-    return input->opened_fresh || was_written_since(input->fd, &input->opened);
-}
-
 static bool report_change(struct error *error)
 {
     return error_set(
@@ -242,15 +200,56 @@ bool input_check_unchanged(const struct input *input, struct error *error)
 {
     if (!input->regular)
         return true;
-    struct stat rested;
-    bool suspect = await_rest(input, &rested);
+    struct stat rested = await_writer(input->fd);
+    bool written = written_since(input->fd, &input->opened);
     if (input->seen == INPUT_SEEN_IN_PART)
-        return !was_written_since(input->fd, &input->opened) || report_change(error);
-    if (input->seen == INPUT_HASHED && !suspect)
+        return !written || report_change(error);
+    if (input->seen == INPUT_HASHED && !written && !input->opened_fresh)
         return true; /* the daemon knew the hash, and a second one would double the hit's cost */
     struct hash now = {0};
     if (!hash_file(input, &now, error))
         return false;
-    return (hash_equal(now, input->hash) && !was_written_since(input->fd, &rested)) ||
+    return (hash_equal(now, input->hash) && !written_since(input->fd, &rested)) ||
            report_change(error);
+}
+
+struct hashed_reading {
+    int fd;
+    XXH3_state_t *hash;
+};
+
+static ssize_t read_and_hash(void *cookie, char *bytes, size_t room)
+{
+    struct hashed_reading *reading = cookie;
+    ssize_t size = read(reading->fd, bytes, room);
+    if (size > 0)
+        XXH3_128bits_update(reading->hash, bytes, (size_t)size);
+    return size;
+}
+
+static bool parse(struct input *input, const struct snapshot_options *options, uint32_t *tile_count,
+                  struct error *error)
+{
+    struct hashed_reading reading = {input->fd, begin_hash()};
+    if (!reading.hash)
+        return error_no_memory(error);
+    FILE *file = fopencookie(&reading, "r", (cookie_io_functions_t){.read = read_and_hash});
+    bool whole =
+        file ? snapshot_read_file(file, options, tile_count, error) : error_no_memory(error);
+    if (file)
+        fclose(file);
+    input->seen = whole ? INPUT_FED : INPUT_SEEN_IN_PART;
+    input->hash = end_hash(reading.hash);
+    return whole;
+}
+
+bool input_read_snapshot(const char *path, const struct snapshot_options *options,
+                         uint32_t *tile_count, struct error *error)
+{
+    struct input input;
+    bool whole = input_open(&input, path, error) && parse(&input, options, tile_count, error);
+    if (whole || error->kind == ERROR_INPUT)
+        whole &= input_check_unchanged(&input, error);
+    input_close(&input);
+    return whole;
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "client/channel/channel.h"
+#include "common/snapshot/reader.h"
 
 enum input_seen { INPUT_SEEN_IN_PART, INPUT_HASHED, INPUT_FED };
 
@@ -40,5 +41,9 @@ bool input_feed(struct input *input, struct channel *channel, struct error *erro
  * leaves the error alone.
  */
 bool input_check_unchanged(const struct input *input, struct error *error);
+
+/* All of the above for one who parses it here: snapshot_read_file(), and then the check. */
+bool input_read_snapshot(const char *path, const struct snapshot_options *options,
+                         uint32_t *tile_count, struct error *error);
 
 #endif
