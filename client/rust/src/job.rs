@@ -130,17 +130,17 @@ impl Job {
         };
         for (option, value) in options.settings() {
             // SAFETY: the library checks both numbers.
-            job.change(|raw| unsafe { ffi::xsched_job_set(raw, option, value) })?;
+            unsafe { job.change(|raw| ffi::xsched_job_set(raw, option, value)) }?;
         }
         let (ranges, count) = (options.scratch.as_ptr(), options.scratch.len());
         // SAFETY: the ranges outlive the call, which copies them.
-        job.change(|raw| unsafe { ffi::xsched_job_set_scratch(raw, ranges, count) })?;
+        unsafe { job.change(|raw| ffi::xsched_job_set_scratch(raw, ranges, count)) }?;
         for (key, value) in &options.labels {
             let (key, value) = (c_text(key.as_bytes())?, c_text(value.as_bytes())?);
             // SAFETY: both are C strings, which are copied.
-            job.change(|raw| unsafe {
-                ffi::xsched_job_add_label(raw, key.as_ptr(), value.as_ptr())
-            })?;
+            unsafe {
+                job.change(|raw| ffi::xsched_job_add_label(raw, key.as_ptr(), value.as_ptr()))
+            }?;
         }
         Ok(job)
     }
@@ -163,7 +163,7 @@ impl Job {
     /// Ends the phase before, if any. Ids are unique within a job.
     pub fn begin_phase(&mut self, id: u32) -> Result<()> {
         // SAFETY: the job is alive.
-        self.change(|raw| unsafe { ffi::xsched_job_begin_phase(raw, id) })
+        unsafe { self.change(|raw| ffi::xsched_job_begin_phase(raw, id)) }
     }
 
     /// Checks a transfer and copies it to the end of the current phase. A phase does what its
@@ -181,7 +181,7 @@ impl Job {
             destinations: transfer.destinations.as_ptr(),
         };
         // SAFETY: the arrays outlive the call, which copies them.
-        self.change(|raw| unsafe { ffi::xsched_job_add_transfers(raw, &transfer, 1) })
+        unsafe { self.change(|raw| ffi::xsched_job_add_transfers(raw, &transfer, 1)) }
     }
 
     /// Adds all the phases of a snapshot, plain or zstd. A job that has no phase yet takes the
@@ -189,14 +189,14 @@ impl Job {
     pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = c_path(path.as_ref())?;
         // SAFETY: the path is a C string.
-        self.change(|raw| unsafe { ffi::xsched_job_load_file(raw, path.as_ptr()) })
+        unsafe { self.change(|raw| ffi::xsched_job_load_file(raw, path.as_ptr())) }
     }
 
     /// As [`Job::load_file`], from a snapshot's bytes.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         let (start, size) = (bytes.as_ptr().cast(), bytes.len());
         // SAFETY: the bytes outlive the call.
-        self.change(|raw| unsafe { ffi::xsched_job_load_memory(raw, start, size) })
+        unsafe { self.change(|raw| ffi::xsched_job_load_memory(raw, start, size)) }
     }
 
     /// Writes the transfers that the job has accepted as a snapshot, for `xschedctl submit` or for
@@ -234,9 +234,9 @@ impl Job {
             tiles: [0; MAX_TILES as usize],
         };
         // SAFETY: the list and the map outlive the call.
-        self.change(|raw| unsafe {
-            ffi::xsched_remap(raw, pinned.as_ptr(), pinned.len(), &mut map)
-        })?;
+        unsafe {
+            self.change(|raw| ffi::xsched_remap(raw, pinned.as_ptr(), pinned.len(), &mut map))
+        }?;
         Ok(TileMap {
             tiles: map.tiles[..self.tile_count() as usize].to_vec(),
             cycles_before: map.cycles_before,
@@ -247,7 +247,7 @@ impl Job {
     /// Schedules all the phases, in parallel, and waits. Only verified rows come back.
     pub fn run(&mut self) -> Result<Schedule> {
         // SAFETY: the job is alive.
-        let result = self.change(|raw| unsafe { ffi::xsched_job_run(raw) });
+        let result = unsafe { self.change(|raw| ffi::xsched_job_run(raw)) };
         self.has_run |= result.is_ok();
         result.map(|()| Schedule::of(self.handle.clone()))
     }
@@ -265,7 +265,7 @@ impl Job {
         };
         let context = (&mut watcher as *mut Watcher<'_>).cast();
         // SAFETY: only the run below calls `watch`, since a job runs at most once.
-        self.change(|raw| unsafe { ffi::xsched_job_on_progress(raw, watch, context) })?;
+        unsafe { self.change(|raw| ffi::xsched_job_on_progress(raw, watch, context)) }?;
         let result = self.run();
         match watcher.panic {
             Some(payload) => panic::resume_unwind(payload),
@@ -276,7 +276,7 @@ impl Job {
     /// In place of [`Job::run`]: estimates each phase, and encodes, verifies and stores nothing.
     pub fn cost(&mut self) -> Result<Vec<Cost>> {
         // SAFETY: the job is alive.
-        self.change(|raw| unsafe { ffi::xsched_job_set(raw, ffi::OPTION_COST_ONLY, 1) })?;
+        unsafe { self.change(|raw| ffi::xsched_job_set(raw, ffi::OPTION_COST_ONLY, 1)) }?;
         Ok(self.run()?.costs())
     }
 }

@@ -130,8 +130,10 @@ impl Schedule {
 
     /// The cycles and words of each phase.
     pub fn costs(&self) -> Vec<Cost> {
-        // SAFETY: each phase of a job that succeeded has a cost.
-        let cost = |index| unsafe { *ffi::xsched_job_cost(self.0.raw(), index) };
+        let cost = |index| {
+            // SAFETY: each phase of a job that succeeded has a cost.
+            unsafe { *ffi::xsched_job_cost(self.0.raw(), index) }
+        };
         (0..self.phase_count()).map(cost).collect()
     }
 
@@ -166,16 +168,20 @@ impl Schedule {
 
     fn figures_at(&self, index: usize) -> Figures {
         let job = self.0.raw();
-        // SAFETY: the job is only read.
-        let names = (0..).map(|n| unsafe { ffi::xsched_job_figure_name(job, index, n) });
-        let entry = |name| {
+        let mut figures = Figures::new();
+        for n in 0.. {
+            // SAFETY: the job is only read.
+            let name = unsafe { ffi::xsched_job_figure_name(job, index, n) };
+            if name.is_null() {
+                break;
+            }
             // SAFETY: the name is a static C string.
-            let (key, raw) =
-                unsafe { (owned_text(name), ffi::xsched_job_figure(job, index, name)) };
-            Some((key, figure(&raw)?))
-        };
-        let names = names.take_while(|name| !name.is_null());
-        names.filter_map(entry).collect()
+            let key = unsafe { owned_text(name) };
+            // SAFETY: likewise, and the job is only read.
+            let raw = unsafe { ffi::xsched_job_figure(job, index, name) };
+            figures.extend(figure(&raw).map(|value| (key, value)));
+        }
+        figures
     }
 }
 
