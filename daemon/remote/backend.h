@@ -46,7 +46,7 @@ void lane_finish(struct lane *lane, struct remote_attempt *attempt);
 int lane_bell(const struct lane *lane);
 
 /* Signs of life, without which the lane's attempts are abandoned. */
-void lane_connecting(struct lane *lane);
+void lane_connecting(struct lane *lane, bool resolving); /* a name, or else opening a socket */
 void lane_connected(struct lane *lane);
 void lane_moved(struct lane *lane, size_t bytes);
 

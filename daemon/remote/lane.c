@@ -34,6 +34,7 @@ struct lane {
     uint64_t worth_ns; /* of the calls in both lists */
     uint64_t silent_at_ns, latency_ns;
     bool answering; /* it has finished a call since it was last idle */
+    bool resolving; /* its last sign of life was to ask for a name's addresses */
     size_t moved;   /* since the last sign of life */
     bool closing;
 };
@@ -102,6 +103,7 @@ void lane_finish(struct lane *lane, struct remote_attempt *attempt)
     struct taken *taken = (struct taken *)attempt;
     pthread_mutex_lock(&lane->lock);
     bool wanted = !attempt->abandoned;
+    lane->resolving = false;
     if (wanted) {
         TAILQ_REMOVE(&lane->taken, taken, link);
         lane->worth_ns -= attempt->request->worth_ns;
@@ -142,6 +144,19 @@ void lane_abandon(struct lane *lane, const struct remote_answer *failure)
     }
 }
 
+static void explain_delay_locked(const struct lane *lane, bool silent,
+                                 struct remote_answer *failure)
+{
+    static const char cure[] = "check the server and the way to it, or raise remote-timeout";
+    if (lane->resolving)
+        answer_fail(failure, REMOTE_FAILED, "check DNS, or raise remote-connect-timeout",
+                    "the look-up of its name gets no answer");
+    else if (!silent && lane->answering)
+        answer_fail(failure, REMOTE_FAILED, cure, "it is slower than computing");
+    else
+        answer_fail(failure, REMOTE_FAILED, cure, "it does not answer");
+}
+
 bool lane_overdue(struct lane *lane, struct remote_answer *failure)
 {
     pthread_mutex_lock(&lane->lock);
@@ -150,12 +165,9 @@ bool lane_overdue(struct lane *lane, struct remote_answer *failure)
     const struct remote_call *oldest = taken ? taken->call : TAILQ_FIRST(&lane->waiting);
     bool silent = oldest && now > lane->silent_at_ns;
     bool slow = oldest && !oldest->request.background && now > oldest->deadline_ns;
-    const char *cause =
-        !silent && lane->answering ? "it is slower than computing" : "it does not answer";
-    pthread_mutex_unlock(&lane->lock);
     if (silent || slow)
-        answer_fail(failure, REMOTE_FAILED,
-                    "check the server and the way to it, or raise remote-timeout", "%s", cause);
+        explain_delay_locked(lane, silent, failure);
+    pthread_mutex_unlock(&lane->lock);
     return silent || slow;
 }
 
@@ -164,9 +176,10 @@ int lane_bell(const struct lane *lane)
     return lane->bell;
 }
 
-void lane_connecting(struct lane *lane)
+void lane_connecting(struct lane *lane, bool resolving)
 {
     pthread_mutex_lock(&lane->lock);
+    lane->resolving = resolving;
     expect_life_locked(lane, lane->setup.settings->connect_timeout_ms);
     pthread_mutex_unlock(&lane->lock);
 }

@@ -8,7 +8,7 @@ static int opening_socket(void *lane, curl_socket_t socket, curlsocktype purpose
 {
     (void)socket;
     (void)purpose;
-    lane_connecting(lane);
+    lane_connecting(lane, false);
     return CURL_SOCKOPT_OK;
 }
 
@@ -16,7 +16,7 @@ static int resolving_name(void *resolver, void *reserved, void *lane)
 {
     (void)resolver;
     (void)reserved;
-    lane_connecting(lane);
+    lane_connecting(lane, true);
     return 0;
 }
 

@@ -94,7 +94,7 @@ class SlowHandler(BaseHTTPRequestHandler):
 
 
 def phases_of_mlps(bench: Bench, tiles: int) -> str:
-    """Twenty-four different phases."""
+    """Twenty-four phases of six models. Some have the same shape, and so share a plan."""
     parts: list[Any] = [json.loads(Path(bench.generate(
         "part.json", "mlp", "--tiles", str(tiles), "--seed", str(seed))).read_text())
         for seed in range(6)]

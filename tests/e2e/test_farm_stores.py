@@ -3,6 +3,7 @@ import base64
 import concurrent.futures
 import os
 import re
+import shlex
 import socket
 import struct
 from pathlib import Path
@@ -39,6 +40,19 @@ class RoundTrips:
         relay.open.set()
         self.assertEqual(column(self.finish(client)[0], "cache"), ["remote"] * 30)
         self.assertEqual(b"".join(relay.sent).count(b"plan"), 30)
+
+    def test_a_name_whose_look_up_never_ends_holds_up_neither_a_job_nor_stop(self):
+        shim = self.folder / "resolver.so"
+        self.run_program(*shlex.split(os.environ.get("CC", "cc")), "-shared", "-fPIC", "-x", "c",
+                         "-o", shim, "-",
+                         input="int pause(void); int getaddrinfo(void) { for (;;) pause(); }")
+        self.env.update(LD_PRELOAD=str(shim), ASAN_OPTIONS="verify_asan_link_order=0")
+        daemon = self.builder("--remote-timeout=100ms", "--remote-connect-timeout=100ms",
+                              url=self.store.url.replace("127.0.0.1", "store.invalid"))
+        self.origins(daemon)
+        wait_until(lambda: "check DNS" in daemon.status()["remote"]["cure"])
+        daemon.ctl("stop")
+        daemon.wait()
 
     def test_a_store_that_is_down_is_asked_for_no_plan(self):
         relay, url = self.relay()
@@ -112,6 +126,8 @@ class RedisItself(RoundTrips, FarmCase):
         for flag in ["--remote=redis://:s3cr@:x", "--remoat=redis://:s3cr@h", "redis://:s3cr@h",
                      "--remote=https://u:s3cr/t@h", "--remote=s3://u:s3cr/t@b"]:
             shown.append(self.run_program(XSCHEDD, flag, status=2).stderr)
+        for words in [["--remote=redis://:s3cr@h", "start"], ["start", "--remote=redis://:s3cr@h"]]:
+            shown.append(self.ctl(*words, status=2).stderr)
         self.assertNotIn("s3cr", "".join(shown))
 
     def test_a_long_password_works_and_its_file_is_read_again(self):
