@@ -6,6 +6,7 @@
 #include "common/snapshot/compact_json.h"
 
 #include "common/base/bytes.h"
+#include "common/base/quad.h"
 
 #define INLINE __attribute__((always_inline)) static inline
 
@@ -95,6 +96,37 @@ INLINE const char *close_transfer(const char *at, bool pairs, uint32_t *words)
     return LITERAL(short_number(at, words), ",\"width\":\"Word32\"}");
 }
 
+/* A transfer's text, and the offsets of its two addresses in it. */
+struct pattern {
+    const char *text;
+    size_t read, write, size;
+};
+
+/* Of 16 to 48 bytes. Each of the three parts around a unicast's addresses has 21 to 41. */
+INLINE quad differences(const char *a, const char *b, size_t from, size_t to)
+{
+    size_t last = to - sizeof(quad), middle = (from + last) / 2;
+    return (quad_load(a + from) ^ quad_load(b + from)) |
+           (quad_load(a + middle) ^ quad_load(b + middle)) |
+           (quad_load(a + last) ^ quad_load(b + last));
+}
+
+/* Most unicasts differ from the one before only in their addresses, and need no other parsing. */
+INLINE const char *add_lookalikes(struct pattern like, const char *end, struct unicast unicast,
+                                  struct unicast_cursor *cursor)
+{
+    const char *text = like.text + like.size;
+    for (; cursor->count < cursor->room && (size_t)(end - text) >= like.size; text += like.size) {
+        quad differing = differences(text, like.text, 0, like.read) |
+                         differences(text, like.text, like.read + ADDRESS_DIGITS, like.write) |
+                         differences(text, like.text, like.write + ADDRESS_DIGITS, like.size);
+        if (!quad_is_zero(differing) || !address(text + like.read, &unicast.source_address) ||
+            !address(text + like.write, &unicast.to.address) || !unicast_add(cursor, unicast))
+            break;
+    }
+    return text;
+}
+
 /* The commonest kind, from one address to one other tile, goes straight into the builder. */
 INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_terms *terms,
                                 struct phase_builder *builder)
@@ -103,12 +135,14 @@ INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_ter
     struct unicast_cursor cursor = phase_builder_open_unicasts(builder, most);
     while (cursor.count < cursor.room) {
         struct unicast unicast;
-        const char *at = open_transfer(text, &unicast.source, &unicast.source_address);
-        at = destination(open_destinations(at, pairs), pairs, &unicast.to);
-        at = close_transfer(at, pairs, &unicast.words);
+        const char *read = open_transfer(text, &unicast.source, &unicast.source_address);
+        const char *written = destination(open_destinations(read, pairs), pairs, &unicast.to);
+        const char *at = close_transfer(written, pairs, &unicast.words);
         if (!at || !unicast_add(&cursor, unicast))
             break;
-        text = at;
+        struct pattern like = {text, (size_t)(read - text) - ADDRESS_DIGITS,
+                               (size_t)(written - text) - ADDRESS_DIGITS, (size_t)(at - text)};
+        text = add_lookalikes(like, terms->end, unicast, &cursor);
     }
     phase_builder_close_unicasts(builder, cursor);
     terms->transfers -= cursor.count;

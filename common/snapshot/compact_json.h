@@ -11,7 +11,8 @@
 
 /* What the transfers may be. They need SPELLING_SOURCE_LIST and one of the two for destinations. */
 struct compact_terms {
-    bool pairs; /* SPELLING_PAIR, and not SPELLING_OBJECT */
+    const char *end; /* of the text */
+    bool pairs;      /* SPELLING_PAIR, and not SPELLING_OBJECT */
     size_t iterations;
     uint64_t transfers, destinations; /* the most to take; lowered by those taken */
 };

@@ -19,16 +19,16 @@ struct extent {
 };
 
 struct extents {
-    struct extent *items; /* each tile's writes come before its reads */
-    uint32_t count;
-    uint32_t *counts;  /* by tile */
-    uint32_t *written; /* by tile: a bit for each element */
+    struct work *work;
+    LIST(struct extent) list; /* each tile's writes come before its reads */
+    uint32_t *counts;         /* by tile */
+    uint32_t *written;        /* by tile: a bit for each element */
 };
 
 static void add_extent(struct extents *extents, uint32_t tile, uint32_t start, uint32_t end,
                        bool is_write)
 {
-    extents->items[extents->count++] =
+    *APPEND(extents->work, extents->list) =
         (struct extent){start / WORD_BYTES, end / WORD_BYTES & 0xfffff, tile & 0x7ff, is_write};
     extents->counts[tile]++;
 }
@@ -46,12 +46,13 @@ static void close_stretch(struct extents *extents, uint32_t tile, struct open_st
         memory_elements(stretch.start, (stretch.end - stretch.start) / WORD_BYTES);
 }
 
-static void add_writes(struct work *work, struct extents *extents, const struct phase *phase)
+static void add_writes(struct extents *extents, const struct phase *phase, struct series_list list)
 {
-    struct open_stretch *open = ZEROED(work, struct open_stretch, phase->tile_count);
-    for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
-        uint32_t bytes = phase->transfers[i].words * (uint32_t)WORD_BYTES;
-        for (uint32_t end = d + phase->transfers[i].destination_count; d < end; d++) {
+    struct open_stretch *open = ZEROED(extents->work, struct open_stretch, phase->tile_count);
+    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+        const struct transfer *first = &phase->transfers[series->first];
+        uint32_t bytes = series->words * WORD_BYTES, d = first->first_destination;
+        for (uint32_t end = d + first->destination_count; d < end; d++) {
             uint32_t tile = phase->destination_tiles[d], address = phase->destination_addresses[d];
             if (open[tile].end != address) {
                 close_stretch(extents, tile, open[tile]);
@@ -64,16 +65,35 @@ static void add_writes(struct work *work, struct extents *extents, const struct 
         close_stretch(extents, tile, open[tile]);
 }
 
-static void add_reads(struct extents *extents, const struct phase *phase)
+static void add_transfer_reads(struct extents *extents, const struct phase *phase,
+                               const struct transfer *transfer)
 {
-    for (uint32_t i = 0, s = 0; i < phase->transfer_count; i++) {
-        uint32_t tile = phase->transfers[i].source, words = phase->transfers[i].words;
-        for (uint32_t end = s + phase->transfers[i].source_count; s < end; s++) {
-            uint32_t address = phase->source_addresses[s];
-            if (extents->written[tile] & memory_elements(address, words))
-                add_extent(extents, tile, address, address + words * WORD_BYTES, false);
-        }
+    uint32_t tile = transfer->source, words = transfer->words;
+    for (uint32_t i = 0; i < transfer->source_count; i++) {
+        uint32_t address = phase->source_addresses[transfer->first_source + i];
+        if (extents->written[tile] & memory_elements(address, words))
+            add_extent(extents, tile, address, address + words * WORD_BYTES, false);
     }
+}
+
+static void add_reads(struct extents *extents, const struct phase *phase, struct series_list list)
+{
+    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+        const struct transfer *transfers = &phase->transfers[series->first];
+        if (!(series->read_hull & extents->written[transfers->source]))
+            continue;
+        for (uint32_t i = 0; i < series->count; i++)
+            add_transfer_reads(extents, phase, &transfers[i]);
+    }
+}
+
+/* Writes alone, each above the last. */
+static bool plainly_apart(const struct extent *next, const struct extent *end)
+{
+    for (next++; next < end; next++)
+        if (!next->is_write || next->start < next[-1].end)
+            return false;
+    return true;
 }
 
 /* The bitmap is clear before, and after too if nothing overlaps. */
@@ -90,37 +110,38 @@ static bool any_overlap(uint64_t *bitmap, const struct extent *next, const struc
     return false;
 }
 
-static bool find_overlap(struct work *work, const struct phase *phase)
+static bool find_overlap(struct work *work, const struct phase *phase, struct series_list series)
 {
     struct extents extents = {
-        .items = NEW(work, struct extent, (size_t)phase->destination_count + phase->source_count),
+        .work = work,
         .counts = ZEROED(work, uint32_t, phase->tile_count + 1),
         .written = ZEROED(work, uint32_t, phase->tile_count),
     };
-    add_writes(work, &extents, phase);
-    add_reads(&extents, phase);
+    add_writes(&extents, phase, series);
+    add_reads(&extents, phase, series);
 
     uint32_t *ends = extents.counts;
     counts_to_starts(ends, phase->tile_count);
-    struct extent *by_tile = NEW(work, struct extent, extents.count);
-    for (uint32_t i = 0; i < extents.count; i++)
-        by_tile[ends[extents.items[i].tile]++] = extents.items[i];
+    struct extent *by_tile = NEW(work, struct extent, extents.list.count);
+    for (uint32_t i = 0; i < extents.list.count; i++)
+        by_tile[ends[extents.list.items[i].tile]++] = extents.list.items[i];
 
     uint64_t *bitmap = ZEROED(work, uint64_t, BITMAP_SIZE);
     for (uint32_t tile = 0, start = 0; tile < phase->tile_count; start = ends[tile++]) {
         work_poll(work);
-        if (ends[tile] - start > 1 && any_overlap(bitmap, by_tile + start, by_tile + ends[tile]))
+        const struct extent *first = by_tile + start, *end = by_tile + ends[tile];
+        if (first < end && !plainly_apart(first, end) && any_overlap(bitmap, first, end))
             return true;
     }
     return false;
 }
 
-bool phase_is_independent(struct work *work, const struct phase *phase)
+bool phase_is_independent(struct work *work, const struct phase *phase, struct series_list series)
 {
     if (phase->known_independent)
         return true;
     struct arena mark = work->scratch;
-    bool overlap = find_overlap(work, phase);
+    bool overlap = find_overlap(work, phase, series);
     arena_rewind(&work->scratch, mark);
     return !overlap;
 }

@@ -6,6 +6,7 @@
 #define XXH_STATIC_LINKING_ONLY
 #include "common/base/array.h"
 #include "common/base/hash_parts.h"
+#include "common/base/quad.h"
 
 enum { HASH_BATCH = 512 };
 
@@ -94,16 +95,17 @@ struct phase *phase_view(struct phase *phase)
  */
 static struct hash hash_transfers(const struct phase *phase)
 {
-    uint32_t batch[HASH_BATCH][4];
+    quad batch[HASH_BATCH];
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_128bits_reset(&state);
     for (uint32_t first = 0; first < phase->transfer_count; first += HASH_BATCH) {
         uint32_t count = min_u32(phase->transfer_count - first, HASH_BATCH);
-        memcpy(batch, &phase->transfers[first], count * sizeof batch[0]);
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t word = batch[i][3];
-            batch[i][3] = (word & 0x80001fff) | (word << 3 & 0x7fff0000) | (word >> 15 & 0xe000);
+            quad words = quad_load(&phase->transfers[first + i]);
+            batch[i] = (words & (quad){~0U, ~0U, ~0U, 0x80001fff}) |
+                       (words << 3 & (quad){0, 0, 0, 0x7fff0000}) |
+                       (words >> 15 & (quad){0, 0, 0, 0xe000});
         }
         XXH3_128bits_update(&state, batch, count * sizeof batch[0]);
     }

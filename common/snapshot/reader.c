@@ -86,6 +86,7 @@ static void read_on_quickly(struct snapshot_reader *reader, struct scan *scan)
     if (!reader->keeping || !reader->tile_count || !(spellings >> SPELLING_SOURCE_LIST & 1))
         return;
     struct compact_terms terms = {
+        .end = scan->end,
         .pairs = spellings >> SPELLING_PAIR & 1,
         .iterations = limits->iterations,
         .transfers = limits->transfers - reader->transfer_total,

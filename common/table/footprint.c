@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/base/hash_parts.h"
+#include "common/base/quad.h"
 #include "common/base/random.h"
 #include "common/base/tally.h"
 #include "common/base/util.h"
@@ -65,31 +67,59 @@ static struct row_footprint *add_row(struct footprint *footprint, uint32_t tile,
     return row;
 }
 
-static void estimate_transfer(struct row_summary *rows, const struct phase *phase,
-                              const struct transfer *transfer)
+enum { SIGN_SEND = 1, SIGN_RECEIVE = 2, SIGN_RESET = 4, SIGN_PAIRED = 8 };
+
+static inline uint64_t transfer_form(struct transfer transfer)
 {
-    enum { SEND = 1, RECEIVE = 2, RESET = 4, PAIRED = 8 };
-    const uint16_t *tiles = phase->destination_tiles + transfer->first_destination;
-    const uint32_t *addresses = phase->destination_addresses + transfer->first_destination;
-    uint32_t words = transfer->words, fan_out = transfer->destination_count;
-    uint64_t form =
-        (uint64_t)fan_out << 48 | (uint64_t)words << 32 | (transfer->paired ? PAIRED : 0);
+    return (uint64_t)transfer.destination_count << 48 | (uint64_t)transfer.words << 32 |
+           (transfer.paired ? SIGN_PAIRED : 0);
+}
 
-    struct row_summary *sender = &rows[transfer->source];
-    sender->bytes += words > MAX_SEND_CYCLES ? 12 : 8;
-    sender->address_words++;
-    sender->unshareable |= transfer->source_count > 1;
-    sign(sender, form | (uint64_t)tiles[0] << 16 | SEND);
+static inline void estimate_send(struct row_summary *row, struct transfer transfer, uint32_t to)
+{
+    row->bytes += transfer.words > MAX_SEND_CYCLES ? 12 : 8;
+    row->address_words++;
+    row->unshareable |= transfer.source_count > 1;
+    sign(row, transfer_form(transfer) | (uint64_t)to << 16 | SIGN_SEND);
+}
 
-    form |= (uint64_t)transfer->source << 16 | RECEIVE;
-    for (uint32_t i = 0; i < fan_out; i++) {
-        struct row_summary *receiver = &rows[tiles[i]];
-        uint32_t reset = addresses[i] != receiver->next_address;
-        receiver->bytes += 8 + 4 * reset;
-        receiver->address_words += reset;
-        receiver->next_address = addresses[i] + words * WORD_BYTES;
-        sign(receiver, form | (uint64_t)reset * RESET);
-    }
+static inline void estimate_receive(struct row_summary *row, struct transfer transfer,
+                                    uint32_t address)
+{
+    uint32_t reset = address != row->next_address;
+    row->bytes += 8 + 4 * reset;
+    row->address_words += reset;
+    row->next_address = address + transfer.words * WORD_BYTES;
+    sign(row, transfer_form(transfer) | (uint64_t)transfer.source << 16 | SIGN_RECEIVE |
+                  (uint64_t)reset * SIGN_RESET);
+}
+
+static void estimate_multicast(struct row_summary *rows, const struct phase *phase,
+                               struct transfer transfer)
+{
+    const uint16_t *tiles = phase->destination_tiles + transfer.first_destination;
+    const uint32_t *addresses = phase->destination_addresses + transfer.first_destination;
+    estimate_send(&rows[transfer.source], transfer, tiles[0]);
+    for (uint32_t i = 0; i < transfer.destination_count; i++)
+        estimate_receive(&rows[tiles[i]], transfer, addresses[i]);
+}
+
+/* For as long as they go between the same two tiles, whose summaries then stay in registers. */
+static uint32_t estimate_unicasts(struct row_summary *rows, const struct phase *phase,
+                                  uint32_t first)
+{
+    const struct transfer *next = phase->transfers + first,
+                          *end = phase->transfers + phase->transfer_count;
+    uint32_t d = next->first_destination, from = next->source, to = phase->destination_tiles[d];
+    struct row_summary sender = rows[from], receiver = rows[to];
+    do {
+        estimate_send(&sender, *next, to);
+        estimate_receive(&receiver, *next, phase->destination_addresses[d++]);
+    } while (++next < end && phase->destination_tiles[d] == to && next->source == from &&
+             next->destination_count == 1);
+    rows[from] = sender;
+    rows[to] = receiver;
+    return (uint32_t)(next - phase->transfers);
 }
 
 struct footprint *footprint_estimate(const struct phase *phase, struct error *error)
@@ -97,8 +127,12 @@ struct footprint *footprint_estimate(const struct phase *phase, struct error *er
     struct row_summary rows[MAX_TILES];
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
         rows[tile] = (struct row_summary){0};
-    for (uint32_t i = 0; i < phase->transfer_count; i++)
-        estimate_transfer(rows, phase, &phase->transfers[i]);
+    for (uint32_t i = 0; i < phase->transfer_count;) {
+        if (phase->transfers[i].destination_count == 1)
+            i = estimate_unicasts(rows, phase, i);
+        else
+            estimate_multicast(rows, phase, phase->transfers[i++]);
+    }
 
     struct footprint *footprint = footprint_create(
         phase->tile_count,
@@ -116,35 +150,48 @@ struct footprint *footprint_estimate(const struct phase *phase, struct error *er
 #define OPCODE_BITS 0xf8000000U
 enum { ITEM_BITS = 0x3ffff << 3, POINTER_BITS = PIC_FORMAT - 1 };
 
-/* The bits that hold a send address or a pointer, in an instruction's first word. */
-static uint32_t address_bits(uint32_t word)
+enum { SIGNED_QUADS = 256 }; /* at a time */
+
+/* The bits that hold a send address or a pointer. The first word is at an even offset (R1). */
+static inline quad address_bits(quad words)
 {
     const uint32_t sendpic_bits = OPCODE_BITS | OP_SENDPIC | SENDPIC_PIC | PIC_FORMAT;
-    bool sends = (word & OPCODE_BITS) == OP_SEND || (word & OPCODE_BITS) == OP_SENDPICP;
-    bool points = (word & (OPCODE_BITS | OP_DELAYXPIC | PIC_FORMAT)) == OP_DELAYPIC ||
-                  (word & sendpic_bits) == (OP_SENDPIC | SENDPIC_PIC);
-    return (uint32_t)sends * ITEM_BITS | (uint32_t)points * POINTER_BITS;
+    quad doubles = quad_equal(words & OPCODE_BITS, OP_SENDPICP);
+    quad seconds = quad_even_to_odd(doubles);
+    quad sends = (doubles | quad_equal(words & OPCODE_BITS, OP_SEND)) & ~seconds;
+    quad points = quad_equal(words & (OPCODE_BITS | OP_DELAYXPIC | PIC_FORMAT), OP_DELAYPIC) |
+                  quad_equal(words & sendpic_bits, OP_SENDPIC | SENDPIC_PIC) | seconds;
+    return (sends & ITEM_BITS) | (points & POINTER_BITS);
 }
 
-static void measure_word(struct row_summary *row, uint32_t word, uint32_t address_mask)
+/* Fills each address with ones, and counts them. A pointer of 0 is the same in every use. */
+static inline quad blot_addresses(quad words, quad *counts)
 {
-    /* A pointer of 0, which an incoming base allows, is the same in every use. */
-    bool varies = word & address_mask;
-    row->address_words += varies;
-    sign(row, (uint64_t)varies << 32 | (word & ~address_mask));
+    quad bits = address_bits(words), varies = ~quad_equal(words & bits, 0);
+    *counts -= varies;
+    return words | (bits & varies);
+}
+
+static void measure_words(struct row_summary *row, const uint32_t *words, uint32_t count)
+{
+    quad blotted[SIGNED_QUADS + 1], counts = {0}, rest = {0};
+    uint32_t whole = count / QUAD_WORDS;
+    for (uint32_t i = 0; i < whole; i++, words += QUAD_WORDS)
+        blotted[i] = blot_addresses(quad_load(words), &counts);
+    memcpy(&rest, words, count % QUAD_WORDS * sizeof *words);
+    blotted[whole] = blot_addresses(rest, &counts);
+    row->address_words += counts[0] + counts[1] + counts[2] + counts[3];
+    sign(row, XXH3_64bits(blotted, count * sizeof *words));
 }
 
 static void measure_row(struct footprint *footprint, const struct row_table *table, uint32_t tile)
 {
     const uint32_t *words = table->words + table->row_starts[tile];
-    uint32_t count = table_row_words(table, tile);
+    uint32_t count = table_row_words(table, tile), step = SIGNED_QUADS * QUAD_WORDS;
     struct row_summary summary = {.unshareable =
                                       table->patch_starts[tile + 1] > table->patch_starts[tile]};
-    for (uint32_t i = 0; i < count; i++) {
-        measure_word(&summary, words[i], address_bits(words[i]));
-        if ((words[i] & OPCODE_BITS) == OP_SENDPICP && i + 1 < count)
-            measure_word(&summary, words[++i], POINTER_BITS);
-    }
+    for (uint32_t done = 0; done < count; done += step)
+        measure_words(&summary, words + done, min_u32(count - done, step));
     struct row_footprint *row = add_row(footprint, tile, count * WORD_BYTES, &summary);
     /* No caller shares a row where a copy is smaller. */
     row->bytes[1] = min_u32(row->bytes[1], row->bytes[0]);

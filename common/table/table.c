@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/base/array.h"
 #include "common/base/hash_parts.h"
 #include "common/base/util.h"
 
@@ -16,7 +17,8 @@ struct row_table *table_create(uint32_t tile_count, uint32_t iterations, uint32_
 {
     if ((uint64_t)patch_count * iterations > UINT32_MAX)
         return NULL;
-    struct row_table *table = malloc(block_size(tile_count, iterations, word_count, patch_count));
+    struct row_table *table =
+        block_allocate(block_size(tile_count, iterations, word_count, patch_count));
     if (!table)
         return NULL;
     *table =

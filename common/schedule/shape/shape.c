@@ -30,24 +30,39 @@ struct accesses gather_writes(struct work *work, const struct shape *shape)
     return (struct accesses){shape->writes.starts, items};
 }
 
-static bool find_contested(struct work *work, struct shape *shape)
+/* By tile: a bit for each element. It also counts each tile's writes. */
+static uint32_t *find_written(struct work *work, struct shape *shape, struct series_list list)
 {
     const struct phase *phase = shape->phase;
     uint32_t *counts = shape->writes.starts = KEEP_ZEROED(work, uint32_t, phase->tile_count + 1);
-    uint32_t *read = shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count);
-    uint32_t *written = ZEROED(work, uint32_t, phase->tile_count), any = 0;
-    for (uint32_t i = 0, d = 0; i < phase->transfer_count; i++) {
-        const struct transfer transfer = phase->transfers[i];
-        read[transfer.source] |= transfer_read_elements(phase, &transfer);
-        for (uint32_t end = d + transfer.destination_count; d < end; d++) {
+    uint32_t *written = ZEROED(work, uint32_t, phase->tile_count);
+    for (const struct transfer_series *next = list.items; next < list.end; next++) {
+        const struct transfer_series series = *next;
+        uint32_t d = phase->transfers[series.first].first_destination;
+        for (uint32_t end = d + phase->transfers[series.first].destination_count; d < end; d++) {
             uint32_t tile = phase->destination_tiles[d];
-            counts[tile]++;
-            written[tile] |= memory_elements(phase->destination_addresses[d], transfer.words);
+            counts[tile] += series.count;
+            written[tile] |= memory_elements(phase->destination_addresses[d], series.words);
         }
     }
     counts_to_starts(counts, phase->tile_count);
-    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
-        any |= shape->contested[tile] &= written[tile];
+    return written;
+}
+
+static bool find_contested(struct work *work, struct shape *shape, struct series_list list)
+{
+    const struct phase *phase = shape->phase;
+    uint32_t *written = find_written(work, shape, list), any = 0;
+    shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count);
+    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+        const struct transfer *transfers = &phase->transfers[series->first];
+        uint32_t tile = transfers->source, read = 0;
+        if (!(series->read_hull & written[tile] & ~shape->contested[tile]))
+            continue;
+        for (uint32_t i = 0; i < series->count; i++)
+            read |= transfer_read_elements(phase, &transfers[i]);
+        any |= shape->contested[tile] |= read & written[tile];
+    }
     return any;
 }
 
@@ -90,10 +105,11 @@ static void build_shape(struct work *work, void *argument, size_t index)
 {
     (void)index;
     struct shape *shape = argument;
-    bool contested = find_contested(work, shape);
+    struct series_list series = phase_series(work, shape->phase);
+    bool contested = find_contested(work, shape, series);
     if (contested)
         mark_contested_accesses(work, shape);
-    if (phase_is_independent(work, shape->phase))
+    if (phase_is_independent(work, shape->phase, series))
         return;
     struct accesses reads = {.starts = ZEROED(work, uint32_t, shape->phase->tile_count + 1)};
     if (contested)
