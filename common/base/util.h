@@ -6,6 +6,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For the steps of a hot loop, and for a function that only prefetches, which GCC would delete. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 static inline int32_t min_i32(int32_t a, int32_t b)
 {
     return a < b ? a : b;

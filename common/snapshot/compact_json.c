@@ -8,8 +8,6 @@
 #include "common/base/bytes.h"
 #include "common/base/quad.h"
 
-#define INLINE __attribute__((always_inline)) static inline
-
 _Static_assert(MEMORY_START >= 100000 && MEMORY_END <= 1000000, "addresses have six digits");
 enum { ADDRESS_DIGITS = 6 };
 
@@ -17,25 +15,25 @@ enum { ADDRESS_DIGITS = 6 };
 
 #define LITERAL(at, text) literal(at, text, sizeof(text) - 1)
 
-INLINE const char *literal(const char *at, const char *text, size_t size)
+ALWAYS_INLINE const char *literal(const char *at, const char *text, size_t size)
 {
     return at && __builtin_expect(memcmp(at, text, size) == 0, 1) ? at + size : NULL;
 }
 
 /* A digit becomes its value. */
-INLINE uint64_t load_digits(const char *at)
+ALWAYS_INLINE uint64_t load_digits(const char *at)
 {
     return load_u64(at) ^ EACH_BYTE('0');
 }
 
 /* The top bit of the first byte that is not a digit, and perhaps of some after it. */
-INLINE uint64_t non_digits(uint64_t digits)
+ALWAYS_INLINE uint64_t non_digits(uint64_t digits)
 {
     return ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);
 }
 
 /* Of eight digits, with the first in the lowest byte. */
-INLINE uint32_t digits_value(uint64_t digits)
+ALWAYS_INLINE uint32_t digits_value(uint64_t digits)
 {
     uint64_t twos = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
     uint64_t fours = (twos * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
@@ -43,7 +41,7 @@ INLINE uint32_t digits_value(uint64_t digits)
 }
 
 /* Up to four digits. The literal that follows refuses a fifth, and a fraction. */
-INLINE const char *short_number(const char *at, uint32_t *value)
+ALWAYS_INLINE const char *short_number(const char *at, uint32_t *value)
 {
     if (!at)
         return NULL;
@@ -59,7 +57,7 @@ INLINE const char *short_number(const char *at, uint32_t *value)
 }
 
 /* One with a leading zero is below tile memory, and so is refused by the checks. */
-INLINE const char *address(const char *at, uint32_t *value)
+ALWAYS_INLINE const char *address(const char *at, uint32_t *value)
 {
     if (!at)
         return NULL;
@@ -69,13 +67,13 @@ INLINE const char *address(const char *at, uint32_t *value)
 }
 
 /* Without the bracket that closes it. */
-INLINE const char *destination(const char *at, bool pairs, struct destination *to)
+ALWAYS_INLINE const char *destination(const char *at, bool pairs, struct destination *to)
 {
     at = short_number(at, &to->tile);
     return address(pairs ? LITERAL(at, ",") : LITERAL(at, ",\"address\":"), &to->address);
 }
 
-INLINE const char *open_transfer(const char *at, uint32_t *source, uint32_t *first_address)
+ALWAYS_INLINE const char *open_transfer(const char *at, uint32_t *source, uint32_t *first_address)
 {
     at = LITERAL(at, ",");
     if (at && *at == '\n')
@@ -84,13 +82,13 @@ INLINE const char *open_transfer(const char *at, uint32_t *source, uint32_t *fir
     return address(LITERAL(at, ",\"source_addresses\":["), first_address);
 }
 
-INLINE const char *open_destinations(const char *at, bool pairs)
+ALWAYS_INLINE const char *open_destinations(const char *at, bool pairs)
 {
     return pairs ? LITERAL(at, "],\"destinations\":[[")
                  : LITERAL(at, "],\"destinations\":[{\"tile\":");
 }
 
-INLINE const char *close_transfer(const char *at, bool pairs, uint32_t *words)
+ALWAYS_INLINE const char *close_transfer(const char *at, bool pairs, uint32_t *words)
 {
     at = pairs ? LITERAL(at, "]],\"words\":") : LITERAL(at, "}],\"words\":");
     return LITERAL(short_number(at, words), ",\"width\":\"Word32\"}");
@@ -103,7 +101,7 @@ struct pattern {
 };
 
 /* Of 16 to 48 bytes. Each of the three parts around a unicast's addresses has 21 to 41. */
-INLINE quad differences(const char *a, const char *b, size_t from, size_t to)
+ALWAYS_INLINE quad differences(const char *a, const char *b, size_t from, size_t to)
 {
     size_t last = to - sizeof(quad), middle = (from + last) / 2;
     return (quad_load(a + from) ^ quad_load(b + from)) |
@@ -112,8 +110,8 @@ INLINE quad differences(const char *a, const char *b, size_t from, size_t to)
 }
 
 /* Most unicasts differ from the one before only in their addresses, and need no other parsing. */
-INLINE const char *add_lookalikes(struct pattern like, const char *end, struct unicast unicast,
-                                  struct unicast_cursor *cursor)
+ALWAYS_INLINE const char *add_lookalikes(struct pattern like, const char *end,
+                                         struct unicast unicast, struct unicast_cursor *cursor)
 {
     const char *text = like.text + like.size;
     for (; cursor->count < cursor->room && (size_t)(end - text) >= like.size; text += like.size) {
@@ -128,8 +126,8 @@ INLINE const char *add_lookalikes(struct pattern like, const char *end, struct u
 }
 
 /* The commonest kind, from one address to one other tile, goes straight into the builder. */
-INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_terms *terms,
-                                struct phase_builder *builder)
+ALWAYS_INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_terms *terms,
+                                       struct phase_builder *builder)
 {
     uint64_t most = terms->transfers < terms->destinations ? terms->transfers : terms->destinations;
     struct unicast_cursor cursor = phase_builder_open_unicasts(builder, most);
@@ -150,8 +148,8 @@ INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_ter
     return text;
 }
 
-INLINE const char *any_transfer(const char *at, bool pairs, size_t iterations,
-                                struct scanned_transfer *room)
+ALWAYS_INLINE const char *any_transfer(const char *at, bool pairs, size_t iterations,
+                                       struct scanned_transfer *room)
 {
     size_t sources = 1, destinations = 1;
     at = open_transfer(at, &room->spec.source, &room->source_addresses[0]);
@@ -169,8 +167,9 @@ INLINE const char *any_transfer(const char *at, bool pairs, size_t iterations,
     return close_transfer(at, pairs, &room->spec.words);
 }
 
-INLINE const char *add_transfers(const char *text, bool pairs, struct compact_terms *terms,
-                                 struct phase_builder *builder, struct scanned_transfer *room)
+ALWAYS_INLINE const char *add_transfers(const char *text, bool pairs, struct compact_terms *terms,
+                                        struct phase_builder *builder,
+                                        struct scanned_transfer *room)
 {
     struct transfer_spec *spec = &room->spec;
     struct error ignored;

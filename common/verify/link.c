@@ -172,7 +172,7 @@ static uint32_t take_runs(const struct timeline *timeline, uint32_t tile, struct
     return count;
 }
 
-static void prefetch_sends(const struct timeline *timeline, const struct receive_run *run)
+ALWAYS_INLINE void prefetch_sends(const struct timeline *timeline, const struct receive_run *run)
 {
     if (!run->slot)
         return;

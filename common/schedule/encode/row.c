@@ -26,6 +26,7 @@ struct row_in_progress {
     uint32_t *after_double; /* just past the last sendpicp, or `first` */
     const struct row_control *mux, *pic;
     int32_t cycle; /* where the words so far end */
+    bool repeats;  /* so a send may need a patch */
     bool broken;
 };
 
@@ -179,7 +180,7 @@ static void insert(struct row_in_progress *row, uint32_t *at, uint32_t word)
 }
 
 /* R1: makes the row a word longer, after its last sendpicp, with no change to what it does. */
-static void add_a_word(struct row_in_progress *row)
+__attribute__((noinline)) static void add_a_word(struct row_in_progress *row)
 {
     for (uint32_t *at = row->next; at > row->after_double; at--) {
         uint32_t halves[2];
@@ -203,7 +204,7 @@ static inline void note_patch(struct row_in_progress *row, const struct row_send
 {
     struct row_writer *writer = row->writer;
     const struct phase *phase = writer->phase;
-    if (phase->iterations > 1 && transfer_is_patched(phase, &phase->transfers[send->transfer]))
+    if (row->repeats && transfer_is_patched(phase, &phase->transfers[send->transfer]))
         *APPEND(writer->work, writer->patches) =
             (struct row_patch){(uint32_t)(row->next - writer->words), send->transfer};
 }
@@ -212,8 +213,12 @@ static inline void note_patch(struct row_in_progress *row, const struct row_send
 static void put_double(struct row_in_progress *row, const struct row_send *send, uint32_t controls,
                        int32_t cycles)
 {
-    if ((row->next - row->first) % 2)
-        add_a_word(row);
+    if ((row->next - row->first) % 2) {
+        struct row_in_progress copy = *row; /* so that the row itself can stay in registers */
+        add_a_word(&copy);
+        row->next = copy.next;
+        row->broken = copy.broken;
+    }
     if (send)
         note_patch(row, send);
     uint32_t item = send ? send->item + (uint32_t)(row->cycle - send->start) : 0;
@@ -298,21 +303,28 @@ static void write_send(struct row_in_progress *row, const struct row_send *send)
     }
 }
 
-int32_t row_write(struct row_writer *writer, const struct row_traffic *timeline)
+__attribute__((flatten)) int32_t row_write(struct row_writer *writer,
+                                           const struct row_traffic *timeline)
 {
     uint32_t *first = writer->words + writer->word_count;
-    struct row_in_progress row = {
-        .writer = writer, .first = first, .next = first, .after_double = first};
+    struct row_in_progress row = {.writer = writer,
+                                  .first = first,
+                                  .next = first,
+                                  .after_double = first,
+                                  .repeats = writer->phase->iterations > 1};
     int32_t end = max_i32(list_controls(&row, timeline), timeline->lent_until);
-    for (uint32_t i = 1; i < timeline->send_count; i++)
-        row.broken |= timeline->sends[i].start < timeline->sends[i - 1].start;
-    for (uint32_t i = 0; i < timeline->send_count && !row.broken; i++) {
-        const struct row_send *send = &timeline->sends[i];
-        if (send->start != row.cycle)
-            write_idle(&row, send->start);
-        row.broken |= send->start != row.cycle;
-        write_send(&row, send);
+    const struct row_send *send = timeline->sends, *sends_end = send + timeline->send_count;
+    if (send < sends_end)
         end = max_i32(end, MIN_SENDER_CYCLES);
+    for (; send < sends_end && !row.broken; send++) {
+        if (send->start != row.cycle) {
+            /* The room for waiting was reckoned from the last send. */
+            if (send->start > sends_end[-1].start)
+                return -1;
+            write_idle(&row, send->start);
+            row.broken |= send->start != row.cycle;
+        }
+        write_send(&row, send);
     }
     if (!row.broken)
         write_idle(&row, end); /* R8 */

@@ -28,7 +28,8 @@ struct row_traffic {
     const struct row_receive *receives;
     uint32_t send_count, receive_count;
     int32_t lag;
-    int32_t lent_until; /* the end of the last loan of the tile's lane */
+    int32_t lent_until;     /* the end of the last loan of the tile's lane */
+    uint32_t incoming_base; /* pointers are relative to it */
 };
 
 /* A word that holds a source address which changes between iterations. */
