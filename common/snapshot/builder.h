@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "common/base/error.h"
+#include "common/base/quad.h"
 #include "common/snapshot/phase.h"
 
 enum { MAX_ITERATIONS = UINT16_MAX };
@@ -85,14 +86,9 @@ static inline bool unicast_add(struct unicast_cursor *cursor, struct unicast uni
         (unicast.source_address | unicast.to.address) % WORD_BYTES)
         return false;
     uint32_t i = cursor->count++;
-    cursor->transfers[i] = (struct transfer){
-        .first_source = cursor->first_source + i,
-        .first_destination = cursor->first_destination + i,
-        .source_count = 1,
-        .destination_count = 1,
-        .source = unicast.source & 0x1fff,
-        .words = unicast.words & 0x3ffff,
-    };
+    quad_store(&cursor->transfers[i], /* in one store, since bit fields would be read back */
+               (quad){cursor->first_source + i, cursor->first_destination + i, 1 | 1 << 16,
+                      unicast.source | unicast.words << 13});
     cursor->source_addresses[i] = unicast.source_address;
     cursor->destination_tiles[i] = (uint16_t)unicast.to.tile;
     cursor->destination_addresses[i] = unicast.to.address;

@@ -27,6 +27,8 @@ struct footprint {
 };
 
 struct footprint *footprint_estimate(const struct phase *phase, struct error *error);
+
+/* Of rows that keep R1. */
 struct footprint *footprint_measure(const struct row_table *table, struct error *error);
 
 /* A tile's sum over a snapshot's phases. */

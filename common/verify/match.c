@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "common/base/bytes.h"
 #include "common/base/sort.h"
 #include "common/verify/location.h"
 
@@ -34,20 +35,50 @@ static uint32_t write_end(uint64_t write)
     return write_start(write) + (uint32_t)(write >> 32) % (1U << 14);
 }
 
+static uint64_t wanted_write(const struct phase *phase, uint32_t index)
+{
+    const struct transfer *transfer = &phase->transfers[index];
+    uint32_t origin =
+        transfer->source_count > 1
+            ? MOVING | index
+            : location_of(transfer->source, phase->source_addresses[transfer->first_source]);
+    return write_pack(0, transfer->words, origin);
+}
+
+/* Writes mostly go to the tile that the last one went to, so its cursor is kept at hand. */
 static void distribute_writes(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
 {
-    for (uint32_t index = 0; index < phase->transfer_count; index++) {
-        const struct transfer *transfer = &phase->transfers[index];
-        uint32_t origin =
-            transfer->source_count > 1
-                ? MOVING | index
-                : location_of(transfer->source, phase->source_addresses[transfer->first_source]);
-        uint64_t write = write_pack(0, transfer->words, origin);
-        uint32_t end = transfer->first_destination + transfer->destination_count;
-        for (uint32_t i = transfer->first_destination; i < end; i++)
-            writes[cursors[phase->destination_tiles[i]]++] =
-                write | write_pack(phase->destination_addresses[i], 0, 0);
+    const uint16_t *tiles = phase->destination_tiles;
+    const uint32_t *addresses = phase->destination_addresses;
+    uint32_t tile = 0, cursor = cursors[0];
+    for (uint32_t index = 0, i = 0, count = phase->transfer_count; index < count; index++) {
+        uint64_t write = wanted_write(phase, index);
+        for (uint32_t end = i + phase->transfers[index].destination_count; i < end; i++) {
+            if (tiles[i] != tile) {
+                cursors[tile] = cursor;
+                tile = tiles[i];
+                cursor = cursors[tile];
+            }
+            writes[cursor++] = write | write_pack(addresses[i], 0, 0);
+        }
     }
+    cursors[tile] = cursor;
+}
+
+/* Four at once where they are the same, since each addition to a count waits for the last. */
+static void count_tiles(const uint16_t *tiles, uint32_t count, uint32_t *counts)
+{
+    uint32_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        uint64_t four = load_u64(&tiles[i]);
+        if (four == (four << 16 | four >> 48))
+            counts[tiles[i]] += 4;
+        else
+            for (uint32_t k = i; k < i + 4; k++)
+                counts[tiles[k]]++;
+    }
+    for (; i < count; i++)
+        counts[tiles[i]]++;
 }
 
 bool match_init(struct match *match, const struct phase *phase)
@@ -60,8 +91,7 @@ bool match_init(struct match *match, const struct phase *phase)
     if (!match->starts || !match->writes)
         return false;
     /* Counted two places up, so that filling leaves each tile's start in its own place. */
-    for (uint32_t i = 0; i < phase->destination_count; i++)
-        match->starts[phase->destination_tiles[i] + 2]++;
+    count_tiles(phase->destination_tiles, phase->destination_count, match->starts + 2);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
         match->starts[tile + 2] += match->starts[tile + 1];
     distribute_writes(phase, match->starts + 1, match->writes);

@@ -97,10 +97,10 @@ static struct footprint *measure(uint32_t address, uint32_t mux, uint32_t patche
 {
     const uint32_t words[ROW_WORDS] = {
         word_send(9, address, 1),
-        word_sendpicp(9, address + 9, 1),
+        word_sendpic_mux(9, 3),
+        word_sendpicp(9, address + 18, 1),
         word_sendpicp_controls(mux, address),
         word_sendpic_pic(9, address),
-        word_sendpic_mux(9, 3),
         word_sendpic_pic(9, PIC_FORMAT + 1),
         word_sendoff(4096, 1),
         word_delaypic(128, address),

@@ -335,10 +335,11 @@ END_TEST
 #define COMPACT(sources, destinations)                                           \
     "{'source':3,'source_addresses':[" sources "],'destinations':[" destinations \
     "],'words':20,'width':'Word32'}"
-#define COMPACT_LIST(one, two)                                           \
-    COMPACT("524288", one)                                               \
-    "," COMPACT("311296", one) "," COMPACT("950192", one) ",\n" COMPACT( \
-        "524288,524292", one "," two) "," COMPACT("524288", one)
+#define COMPACT_TWO(one) COMPACT("311296", one) "," COMPACT("950192", one) ","
+#define COMPACT_LIST(one, two)                                                    \
+    COMPACT_TWO(one)                                                              \
+    COMPACT_TWO(one) COMPACT("524288,524292", one "," two) ",\n" COMPACT_TWO(one) \
+        COMPACT("524288", one)
 
 static const char *const compact_texts[] = {
     HEAD(4) PHASES(COMPACT_LIST("[2,950192]", "[8,311296]")) "}",
@@ -369,11 +370,11 @@ END_TEST
 
 START_TEST(the_quick_way_keeps_the_limits)
 {
-    for (uint64_t limit = 1; limit <= 6; limit++) {
+    for (uint64_t limit = 1; limit <= 9; limit++) {
         for (size_t which = 0; which < 3; which++) {
             struct snapshot_limits limits = SNAPSHOT_DEFAULT_LIMITS;
             uint64_t *fields[] = {&limits.transfers, &limits.destinations, &limits.iterations};
-            const uint64_t needed[] = {5, 6, 2};
+            const uint64_t needed[] = {8, 9, 2};
             *fields[which] = limit;
             struct result result =
                 read_text(compact_texts[0], (struct snapshot_options){.limits = &limits});
