@@ -95,7 +95,7 @@ ALWAYS_INLINE const char *close_transfer(const char *at, bool pairs, uint32_t *w
 }
 
 /* A transfer's text, and the offsets of its two addresses in it. */
-struct pattern {
+struct unicast_text {
     const char *text;
     size_t read, write, size;
 };
@@ -110,7 +110,7 @@ ALWAYS_INLINE quad differences(const char *a, const char *b, size_t from, size_t
 }
 
 /* Most unicasts differ from the one before only in their addresses, and need no other parsing. */
-ALWAYS_INLINE const char *add_lookalikes(struct pattern like, const char *end,
+ALWAYS_INLINE const char *add_lookalikes(struct unicast_text like, const char *end,
                                          struct unicast unicast, struct unicast_cursor *cursor)
 {
     const char *text = like.text + like.size;
@@ -138,8 +138,8 @@ ALWAYS_INLINE const char *add_unicasts(const char *text, bool pairs, struct comp
         const char *at = close_transfer(written, pairs, &unicast.words);
         if (!at || !unicast_add(&cursor, unicast))
             break;
-        struct pattern like = {text, (size_t)(read - text) - ADDRESS_DIGITS,
-                               (size_t)(written - text) - ADDRESS_DIGITS, (size_t)(at - text)};
+        struct unicast_text like = {text, (size_t)(read - text) - ADDRESS_DIGITS,
+                                    (size_t)(written - text) - ADDRESS_DIGITS, (size_t)(at - text)};
         text = add_lookalikes(like, terms->end, unicast, &cursor);
     }
     phase_builder_close_unicasts(builder, cursor);

@@ -17,7 +17,7 @@ void plain_reader_free(struct plain_reader *reader)
 
 #ifdef CPU_HAS_VECTOR_CODE
 
-enum column {
+enum plain_column {
     MUX_CYCLES,
     MUX_VALUES,
     POINTER_CYCLES,
@@ -44,7 +44,7 @@ struct plain_reader {
     uint32_t columns[];
 };
 
-static inline uint32_t *column(struct plain_reader *reader, enum column name)
+static inline uint32_t *column(struct plain_reader *reader, enum plain_column name)
 {
     return reader->columns + name * reader->room;
 }

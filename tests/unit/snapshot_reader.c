@@ -336,10 +336,10 @@ END_TEST
     "{'source':3,'source_addresses':[" sources "],'destinations':[" destinations \
     "],'words':20,'width':'Word32'}"
 #define COMPACT_TWO(one) COMPACT("311296", one) "," COMPACT("950192", one) ","
-#define COMPACT_LIST(one, two)                                                    \
-    COMPACT_TWO(one)                                                              \
-    COMPACT_TWO(one) COMPACT("524288,524292", one "," two) ",\n" COMPACT_TWO(one) \
-        COMPACT("524288", one)
+#define COMPACT_FOUR(one) COMPACT_TWO(one) COMPACT_TWO(one)
+#define COMPACT_TAIL(one) "\n" COMPACT_TWO(one) COMPACT("524288", one)
+#define COMPACT_LIST(one, two) \
+    COMPACT_FOUR(one) COMPACT("524288,524292", one "," two) "," COMPACT_TAIL(one)
 
 static const char *const compact_texts[] = {
     HEAD(4) PHASES(COMPACT_LIST("[2,950192]", "[8,311296]")) "}",
