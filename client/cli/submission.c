@@ -1,16 +1,30 @@
 #include "client/cli/submission.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 #include "client/channel/service.h"
 #include "client/cli/progress.h"
+#include "common/base/array.h"
+
+enum { READY_HEAP = 256 << 20, CPUS_PER_HEAP = 4, DEFAULT_MMAP_MAX = 65536 };
 
 /* Each pass frees what the next one needs, and pages given back must be faulted in again. */
 static void keep_freed_memory(void)
 {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 * READY_HEAP);
+}
+
+/* Leaves the heap a free block that asks for huge pages. It costs nothing until it is touched. */
+static void prepare_heap(void)
+{
+    mallopt(M_ARENA_MAX, 1 + (get_nprocs() - 1) / CPUS_PER_HEAP);
+    if (mallopt(M_MMAP_MAX, 0))
+        free(block_allocate(READY_HEAP));
+    mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
 }
 
 struct session *submission_session(const struct submission *submission,
@@ -23,6 +37,8 @@ struct session *submission_session(const struct submission *submission,
     else if (submission->fallback_local)
         options.mode = SESSION_DAEMON_OR_HERE;
     keep_freed_memory();
+    if (submission->local)
+        prepare_heap();
     return session_create(&options);
 }
 
