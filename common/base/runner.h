@@ -30,6 +30,13 @@ static inline void runner_for_each(const struct runner *runner, size_t count, ru
         task(argument, i);
 }
 
+/* For a loop that may be too small to be worth waking a thread. */
+static inline const struct runner *runner_if(const struct runner *runner, bool worthwhile)
+{
+    static const struct runner this_thread;
+    return worthwhile ? runner : &this_thread;
+}
+
 static inline bool runner_cancelled(const struct runner *runner)
 {
     return runner->cancel && atomic_load_explicit(runner->cancel, memory_order_relaxed);

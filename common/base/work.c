@@ -21,10 +21,8 @@ struct block {
 static char *add_block(struct work *work, struct arena *arena, size_t size)
 {
     struct block *block = block_allocate(sizeof *block + size);
-    if (!block) {
-        error_no_memory(work->error);
-        work_abandon(work);
-    }
+    if (!block)
+        work_out_of_memory(work);
     block->older = arena->newest;
     arena->newest = block;
     return block->bytes;
@@ -91,6 +89,12 @@ static void arena_adopt(struct arena *arena, struct arena *other)
 void work_abandon(struct work *work)
 {
     longjmp(work->escape, 1);
+}
+
+void work_out_of_memory(struct work *work)
+{
+    error_no_memory(work->error);
+    work_abandon(work);
 }
 
 /* Apart from its caller, since a longjmp leaves the locals beside a setjmp indeterminate. */

@@ -39,6 +39,7 @@ void work_spread(struct work *work, size_t count, work_task *task, void *argumen
 
 /* Leaves through work_run, with the error that is already in work->error. */
 _Noreturn void work_abandon(struct work *work);
+_Noreturn void work_out_of_memory(struct work *work); /* likewise, with that error */
 
 static inline void work_poll(struct work *work)
 {

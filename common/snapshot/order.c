@@ -21,12 +21,24 @@ enum { ADDRESS_BITS = 20 };
 
 _Static_assert(offsetof(struct transfer, first_source) == 0 &&
                    offsetof(struct transfer, first_destination) == sizeof(uint32_t),
-               "append_series moves both with one addition");
+               "copy_part moves both with one addition");
+
+enum { PART_SIZE = 1 << 16 }; /* about the destinations that one task copies */
+
+/* Where some series start: among the sorted ones, and in the arrays of the sorted phase. */
+struct ordered_part {
+    uint32_t series, transfer, source, destination;
+};
 
 struct ordering {
-    struct phase *phase;
-    struct transfer_series *sorted; /* NULL for list order */
-    uint32_t count;
+    const struct phase *phase;
+    struct series_list series;
+    bool independent;
+    struct transfer_series *sorted;
+    LIST(struct ordered_part) parts; /* and one more, which is the end */
+    struct phase *result;            /* NULL if the list keeps its order */
+    bool wants_origins;
+    uint32_t *origins;
 };
 
 /* Where a transfer goes among those of its source. */
@@ -49,67 +61,89 @@ static bool is_sorted(const struct phase *phase)
     return true;
 }
 
-static void find_order(struct work *work, void *argument, size_t index)
+static void sort_series(struct work *work, struct ordering *ordering)
 {
-    (void)index;
-    struct ordering *ordering = argument;
     const struct phase *phase = ordering->phase;
-    if (is_sorted(phase))
-        return;
-    struct series_list list = phase_series(work, phase);
-    if (!phase_is_independent(work, phase, list))
-        return;
-    uint32_t count = ordering->count = (uint32_t)(list.end - list.items);
+    const struct transfer_series *items = ordering->series.items;
+    uint32_t count = ordering->series.count;
     uint32_t *ends = ZEROED(work, uint32_t, phase->tile_count + 1), most = 0;
-    for (uint32_t i = 0; i < count; i++)
-        most = max_u32(most, ++ends[phase->transfers[list.items[i].first].source]);
+    uint16_t *sources = NEW(work, uint16_t, count);
+    uint32_t *ranks = NEW(work, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i] = phase->transfers[items[i].first].source;
+        ranks[i] = rank_of(phase, &phase->transfers[items[i].first]);
+        most = max_u32(most, ++ends[sources[i]]);
+    }
     counts_to_starts(ends, phase->tile_count);
     uint64_t *order = NEW(work, uint64_t, count), *spare = NEW(work, uint64_t, most);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct transfer *transfer = &phase->transfers[list.items[i].first];
-        order[ends[transfer->source]++] = (uint64_t)rank_of(phase, transfer) << 32 | i;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        order[ends[sources[i]]++] = (uint64_t)ranks[i] << 32 | i;
     for (uint32_t tile = 0, start = 0; tile < phase->tile_count; start = ends[tile++])
         sort_by_high_bits(order + start, spare, ends[tile] - start, 32);
     ordering->sorted = KEEP(work, struct transfer_series, count);
     for (uint32_t i = 0; i < count; i++)
-        ordering->sorted[i] = list.items[(uint32_t)order[i]];
+        ordering->sorted[i] = items[(uint32_t)order[i]];
 }
 
-/* To a phase whose counts say how much of it is filled. */
-static void append_series(struct phase *to, const struct phase *from, struct transfer_series series)
+/* Few phases have dependencies, so the sort does not wait to hear. */
+static void check_or_sort(struct work *work, void *argument, size_t index)
 {
-    const struct transfer *transfers = &from->transfers[series.first];
-    uint32_t s = transfers->first_source, d = transfers->first_destination;
-    uint32_t sources = series.count * transfers->source_count;
-    uint32_t destinations = series.count * transfers->destination_count;
-    quad shift = {to->source_count - s, to->destination_count - d};
-    struct transfer *copies = &to->transfers[to->transfer_count];
-    for (uint32_t i = 0; i < series.count; i++)
-        quad_store(&copies[i], quad_load(&transfers[i]) + shift);
-    memcpy(&to->source_addresses[to->source_count], &from->source_addresses[s],
-           sources * sizeof(uint32_t));
-    memcpy(&to->destination_tiles[to->destination_count], &from->destination_tiles[d],
-           destinations * sizeof(uint16_t));
-    memcpy(&to->destination_addresses[to->destination_count], &from->destination_addresses[d],
-           destinations * sizeof(uint32_t));
-    to->transfer_count += series.count;
-    to->source_count += sources;
-    to->destination_count += destinations;
+    struct ordering *ordering = argument;
+    if (index == 0)
+        ordering->independent = phase_is_independent(work, ordering->phase, ordering->series);
+    else
+        sort_series(work, ordering);
 }
 
-static struct phase *permute(const struct ordering *ordering, struct error *error)
+static void pass_series(struct ordered_part *at, const struct phase *phase,
+                        struct transfer_series series)
 {
-    struct phase *sorted = phase_allocate_like(ordering->phase);
-    if (!sorted) {
-        error_no_memory(error);
-        return NULL;
+    at->series++;
+    at->transfer += series.count;
+    at->source += series.count > 1 ? series.count : phase->transfers[series.first].source_count;
+    at->destination +=
+        series.count > 1 ? series.count : phase->transfers[series.first].destination_count;
+}
+
+static void copy_part(void *argument, size_t index)
+{
+    const struct ordering *ordering = argument;
+    const struct phase *from = ordering->phase, *to = ordering->result;
+    struct ordered_part next = ordering->parts.items[index];
+    while (next.series < ordering->parts.items[index + 1].series) {
+        struct ordered_part at = next;
+        struct transfer_series series = ordering->sorted[at.series];
+        pass_series(&next, from, series);
+        const struct transfer *transfers = &from->transfers[series.first];
+        uint32_t s = transfers->first_source, d = transfers->first_destination;
+        quad shift = {at.source - s, at.destination - d};
+        for (uint32_t i = 0; i < series.count; i++)
+            quad_store(&to->transfers[at.transfer + i], quad_load(&transfers[i]) + shift);
+        memcpy(&to->source_addresses[at.source], &from->source_addresses[s],
+               (next.source - at.source) * sizeof(uint32_t));
+        memcpy(&to->destination_tiles[at.destination], &from->destination_tiles[d],
+               (next.destination - at.destination) * sizeof(uint16_t));
+        memcpy(&to->destination_addresses[at.destination], &from->destination_addresses[d],
+               (next.destination - at.destination) * sizeof(uint32_t));
     }
-    sorted->known_independent = true;
-    sorted->transfer_count = sorted->source_count = sorted->destination_count = 0;
-    for (uint32_t i = 0; i < ordering->count; i++)
-        append_series(sorted, ordering->phase, ordering->sorted[i]);
-    return sorted;
+}
+
+static void copy_sorted(struct work *work, struct ordering *ordering)
+{
+    struct ordered_part at = {0};
+    for (uint32_t due = 0; at.series < ordering->series.count;) {
+        if (at.destination >= due) {
+            *APPEND(work, ordering->parts) = at;
+            due = at.destination + PART_SIZE;
+        }
+        pass_series(&at, ordering->phase, ordering->sorted[at.series]);
+    }
+    *APPEND(work, ordering->parts) = at;
+    ordering->result = phase_allocate_like(ordering->phase);
+    if (!ordering->result)
+        work_out_of_memory(work);
+    ordering->result->known_independent = true;
+    runner_for_each(work->runner, ordering->parts.count - 1, copy_part, ordering);
 }
 
 static uint32_t piece_count(const struct transfer *transfer)
@@ -143,32 +177,55 @@ static uint32_t *add_origins(uint32_t *next, const struct phase *phase, uint32_t
     return next;
 }
 
-static uint32_t *list_origins(const struct ordering *ordering, uint32_t count)
+static void list_origins(struct work *work, struct ordering *ordering)
 {
     const struct phase *phase = ordering->phase;
-    uint32_t *origins = calloc((size_t)count + 1, sizeof *origins), *next = origins;
-    if (origins && !ordering->sorted)
-        add_origins(origins, phase, 0, phase->transfer_count);
-    for (uint32_t i = 0; origins && i < ordering->count; i++)
+    size_t count = 0;
+    for (uint32_t i = 0; i < phase->transfer_count; i++)
+        count += piece_count(&phase->transfers[i]);
+    uint32_t *next = ordering->origins = calloc(count + 1, sizeof *next);
+    if (!next)
+        work_out_of_memory(work);
+    if (!ordering->result)
+        add_origins(next, phase, 0, phase->transfer_count);
+    for (uint32_t i = 0; ordering->result && i < ordering->series.count; i++)
         next = add_origins(next, phase, ordering->sorted[i].first, ordering->sorted[i].count);
-    return origins;
+}
+
+static void put_in_order(struct work *work, void *argument, size_t index)
+{
+    (void)index;
+    struct ordering *ordering = argument;
+    if (!is_sorted(ordering->phase)) {
+        ordering->series = phase_series(work, ordering->phase);
+        work_spread(work, 2, check_or_sort, ordering);
+        if (ordering->independent)
+            copy_sorted(work, ordering);
+    }
+    if (ordering->wants_origins)
+        list_origins(work, ordering);
+}
+
+struct phase *phase_canonical_order_on(struct phase *phase, uint32_t **origins,
+                                       const struct runner *runner, struct error *error)
+{
+    struct ordering ordering = {.phase = phase, .wants_origins = origins};
+    if (!work_run(runner, put_in_order, &ordering, NULL, error)) {
+        phase_release(ordering.result);
+        return NULL;
+    }
+    struct phase *result =
+        cut_long_transfers(ordering.result ? ordering.result : phase_retain(phase), error);
+    if (result != phase)
+        result = phase_inherit_scratch(result, phase, error);
+    if (result && origins)
+        *origins = ordering.origins;
+    else
+        free(ordering.origins);
+    return result;
 }
 
 struct phase *phase_canonical_order(struct phase *phase, uint32_t **origins, struct error *error)
 {
-    struct ordering ordering = {.phase = phase};
-    struct arena kept = {0};
-    if (!work_run(&(struct runner){0}, find_order, &ordering, &kept, error))
-        return NULL;
-    struct phase *result = ordering.sorted ? permute(&ordering, error) : phase_retain(phase);
-    result = cut_long_transfers(result, error);
-    if (result != phase)
-        result = phase_inherit_scratch(result, phase, error);
-    if (result && origins && !(*origins = list_origins(&ordering, result->transfer_count))) {
-        phase_release(result);
-        result = NULL;
-        error_no_memory(error);
-    }
-    arena_free(&kept);
-    return result;
+    return phase_canonical_order_on(phase, origins, &(struct runner){0}, error);
 }

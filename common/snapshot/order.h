@@ -3,6 +3,7 @@
 #define XSCHED_SNAPSHOT_ORDER_H
 
 #include "common/base/error.h"
+#include "common/base/runner.h"
 #include "common/snapshot/phase.h"
 
 /*
@@ -14,5 +15,9 @@
  * free(), which has the index in `phase` of each transfer of the result.
  */
 struct phase *phase_canonical_order(struct phase *phase, uint32_t **origins, struct error *error);
+
+/* The same, with the runner's threads. */
+struct phase *phase_canonical_order_on(struct phase *phase, uint32_t **origins,
+                                       const struct runner *runner, struct error *error);
 
 #endif

@@ -49,7 +49,8 @@ static void close_stretch(struct extents *extents, uint32_t tile, struct open_st
 static void add_writes(struct extents *extents, const struct phase *phase, struct series_list list)
 {
     struct open_stretch *open = ZEROED(extents->work, struct open_stretch, phase->tile_count);
-    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+    for (const struct transfer_series *series = list.items; series < list.items + list.count;
+         series++) {
         const struct transfer *first = &phase->transfers[series->first];
         uint32_t bytes = series->words * WORD_BYTES, d = first->first_destination;
         for (uint32_t end = d + first->destination_count; d < end; d++) {
@@ -78,7 +79,8 @@ static void add_transfer_reads(struct extents *extents, const struct phase *phas
 
 static void add_reads(struct extents *extents, const struct phase *phase, struct series_list list)
 {
-    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+    for (const struct transfer_series *series = list.items; series < list.items + list.count;
+         series++) {
         const struct transfer *transfers = &phase->transfers[series->first];
         if (!(series->read_hull & extents->written[transfers->source]))
             continue;

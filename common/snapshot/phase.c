@@ -8,7 +8,7 @@
 #include "common/base/hash_parts.h"
 #include "common/base/quad.h"
 
-enum { HASH_BATCH = 512 };
+enum { HASH_BATCH = 512, LEAST_SPREAD_TRANSFERS = 1 << 16 };
 
 _Static_assert(sizeof(struct transfer) == 16, "transfers are hashed as bytes, so have no padding");
 
@@ -118,20 +118,39 @@ static size_t scratch_size(const struct phase *phase)
     return phase->scratch ? phase->tile_count * sizeof *phase->scratch : 0;
 }
 
-struct hash phase_hash(const struct phase *phase)
+struct phase_hasher {
+    const struct phase *phase;
+    struct hash parts[5];
+};
+
+static void hash_half(void *argument, size_t index)
 {
-    const struct hash parts[] = {
-        {phase->tile_count, 0},
-        hash_transfers(phase),
-        hash_part(phase->source_addresses, phase->source_count * sizeof(uint32_t)),
-        hash_part(phase->destination_tiles, phase->destination_count * sizeof(uint16_t)),
-        hash_part(phase->destination_addresses, phase->destination_count * sizeof(uint32_t)),
-    };
+    const struct phase *phase = ((struct phase_hasher *)argument)->phase;
+    struct hash *parts = ((struct phase_hasher *)argument)->parts;
+    if (index == 0) {
+        parts[1] = hash_transfers(phase);
+        return;
+    }
+    parts[2] = hash_part(phase->source_addresses, phase->source_count * sizeof(uint32_t));
+    parts[3] = hash_part(phase->destination_tiles, phase->destination_count * sizeof(uint16_t));
+    parts[4] = hash_part(phase->destination_addresses, phase->destination_count * sizeof(uint32_t));
+}
+
+struct hash phase_hash_on(const struct phase *phase, const struct runner *runner)
+{
+    struct phase_hasher hasher = {phase, {{phase->tile_count, 0}}};
+    runner_for_each(runner_if(runner, phase->transfer_count >= LEAST_SPREAD_TRANSFERS), 2,
+                    hash_half, &hasher);
     if (!phase->scratch)
-        return HASH_OF_PARTS(parts);
-    const struct hash both[] = {HASH_OF_PARTS(parts),
+        return HASH_OF_PARTS(hasher.parts);
+    const struct hash both[] = {HASH_OF_PARTS(hasher.parts),
                                 hash_part(phase->scratch, scratch_size(phase))};
     return HASH_OF_PARTS(both);
+}
+
+struct hash phase_hash(const struct phase *phase)
+{
+    return phase_hash_on(phase, &(struct runner){0});
 }
 
 size_t phase_memory(const struct phase *phase)

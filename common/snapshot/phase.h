@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "common/base/hash.h"
+#include "common/base/runner.h"
 #include "common/base/util.h"
 #include "common/machine/memory.h"
 
@@ -89,6 +90,7 @@ struct phase *phase_view(struct phase *phase);
 
 /* Of the transfers in their order, the tile count, and the scratch if there is any. */
 struct hash phase_hash(const struct phase *phase);
+struct hash phase_hash_on(const struct phase *phase, const struct runner *runner); /* the same */
 
 size_t phase_memory(const struct phase *phase);
 

@@ -20,7 +20,8 @@ struct transfer_series {
 
 /* In list order. */
 struct series_list {
-    const struct transfer_series *items, *end;
+    const struct transfer_series *items;
+    uint32_t count;
 };
 
 struct series_list phase_series(struct work *work, const struct phase *phase); /* in scratch */

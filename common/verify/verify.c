@@ -117,7 +117,7 @@ bool verify_table(const struct phase *phase, const struct row_table *table,
                                 .error = error,
                                 .needs_replay = phase->longest > MAX_MATCH_WORDS};
     bool large = phase->destination_count >= LEAST_SPREAD_WRITES;
-    runner_for_each(large ? runner : &(struct runner){0}, 2, prepare_side, &verifier);
+    runner_for_each(runner_if(runner, large), 2, prepare_side, &verifier);
     bool passed =
         verifier.timeline && check_horizon(table, error) && check_timeline(&verifier, error);
     match_destroy(&verifier.match);

@@ -13,6 +13,7 @@ struct tile_batch {
     uint32_t *words;
     struct row_patch *patches; /* offsets are into `words` */
     uint32_t word_count, patch_count;
+    uint32_t first_patch; /* in the table */
 };
 
 struct encoder {
@@ -92,22 +93,31 @@ static void fill_patch(const struct phase *phase, const struct transfer *transfe
         values[i] = word + ((phase_source_address(phase, transfer, i) / item_bytes - first) << 3);
 }
 
-static void copy_batch(const struct encoder *encoder, const struct tile_batch *batch)
+static void copy_batch(void *argument, size_t index)
 {
+    const struct encoder *encoder = argument;
+    const struct tile_batch *batch = &encoder->batches.items[index];
     const struct phase *phase = encoder->phase;
     struct row_table *table = encoder->table;
-    uint32_t base = table->row_starts[batch->first_tile];
+    uint32_t base = table->row_starts[batch->first_tile], p = batch->first_patch;
     const struct row_patch *patch = batch->patches, *end = patch + batch->patch_count;
     memcpy(&table->words[base], batch->words, batch->word_count * sizeof *batch->words);
     for (uint32_t tile = batch->first_tile; tile < batch->first_tile + batch->tile_count; tile++) {
-        uint32_t p = table->patch_starts[tile];
-        table->row_starts[tile + 1] = table->row_starts[tile] + encoder->row_words[tile];
         for (; patch < end && base + patch->offset < table->row_starts[tile + 1]; patch++, p++) {
             table->patch_offsets[p] = base + patch->offset - table->row_starts[tile];
             fill_patch(phase, &phase->transfers[patch->transfer], batch->words[patch->offset],
                        &table->patch_values[(size_t)p * phase->iterations]);
         }
         table->patch_starts[tile + 1] = p;
+    }
+}
+
+static void lay_out_rows(const struct encoder *encoder)
+{
+    struct row_table *table = encoder->table;
+    table->horizon = table->row_starts[0] = table->patch_starts[0] = 0;
+    for (uint32_t tile = 0; tile < table->tile_count; tile++) {
+        table->row_starts[tile + 1] = table->row_starts[tile] + encoder->row_words[tile];
         table->incoming_bases[tile] = encoder->bases[tile];
         table->tile_cycles[tile] = (uint32_t)encoder->row_cycles[tile];
         table->horizon = max_u32(table->horizon, table->tile_cycles[tile]);
@@ -132,19 +142,17 @@ static void encode(struct work *work, void *argument, size_t index)
     check_rows(work, encoder);
     uint64_t words = 0, patches = 0;
     for (uint32_t b = 0; b < encoder->batches.count; b++) {
+        encoder->batches.items[b].first_patch = (uint32_t)patches;
         words += encoder->batches.items[b].word_count;
         patches += encoder->batches.items[b].patch_count;
     }
     if (words <= UINT32_MAX)
         encoder->table = table_create(encoder->phase->tile_count, encoder->phase->iterations,
                                       (uint32_t)words, (uint32_t)patches);
-    if (!encoder->table) {
-        error_no_memory(work->error);
-        work_abandon(work);
-    }
-    encoder->table->horizon = encoder->table->row_starts[0] = encoder->table->patch_starts[0] = 0;
-    for (uint32_t b = 0; b < encoder->batches.count; b++)
-        copy_batch(encoder, &encoder->batches.items[b]);
+    if (!encoder->table)
+        work_out_of_memory(work);
+    lay_out_rows(encoder);
+    runner_for_each(work->runner, encoder->batches.count, copy_batch, encoder);
 }
 
 struct row_table *plan_encode(const struct plan *plan, const struct phase *phase,

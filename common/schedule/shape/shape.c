@@ -36,7 +36,7 @@ static uint32_t *find_written(struct work *work, struct shape *shape, struct ser
     const struct phase *phase = shape->phase;
     uint32_t *counts = shape->writes.starts = KEEP_ZEROED(work, uint32_t, phase->tile_count + 1);
     uint32_t *written = ZEROED(work, uint32_t, phase->tile_count);
-    for (const struct transfer_series *next = list.items; next < list.end; next++) {
+    for (const struct transfer_series *next = list.items; next < list.items + list.count; next++) {
         const struct transfer_series series = *next;
         uint32_t d = phase->transfers[series.first].first_destination;
         for (uint32_t end = d + phase->transfers[series.first].destination_count; d < end; d++) {
@@ -54,7 +54,8 @@ static bool find_contested(struct work *work, struct shape *shape, struct series
     const struct phase *phase = shape->phase;
     uint32_t *written = find_written(work, shape, list), any = 0;
     shape->contested = KEEP_ZEROED(work, uint32_t, phase->tile_count);
-    for (const struct transfer_series *series = list.items; series < list.end; series++) {
+    for (const struct transfer_series *series = list.items; series < list.items + list.count;
+         series++) {
         const struct transfer *transfers = &phase->transfers[series->first];
         uint32_t tile = transfers->source, read = 0;
         if (!(series->read_hull & written[tile] & ~shape->contested[tile]))
