@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "client/channel/input.h"
 #include "common/snapshot/reader.h"
 #include "common/snapshot/writer.h"
 #include "proto/job_messages.h"
@@ -26,25 +28,22 @@ static bool take_phase(void *job, uint32_t id, struct phase *phase, struct error
     return false;
 }
 
-/* Closes the stream. NULL is one that did not open. */
-static bool load_stream(xsched_job *job, FILE *stream, struct error *error)
+static struct snapshot_options reading_into(xsched_job *job)
 {
-    if (!stream)
-        return error_set(error, ERROR_SYSTEM, "%m");
-    struct snapshot_options options = {
+    return (struct snapshot_options){
         .cancel = &job->cancel.asked, .sink = take_phase, .context = job};
-    uint32_t tile_count;
-    bool loaded = snapshot_read_file(stream, &options, &tile_count, error) &&
-                  adopt_tile_count(job, tile_count, error);
-    fclose(stream);
-    return loaded;
 }
 
 static bool load_file(xsched_job *job, const char *path, struct error *error)
 {
     if (!path)
         return error_set(error, ERROR_INPUT, "the snapshot's path is NULL");
-    return load_stream(job, fopen(path, "re"), error) || error_prefix(error, "%s", path);
+    const char *file = strcmp(path, "-") == 0 ? "./-" : path; /* never the host's stdin */
+    struct snapshot_options options = reading_into(job);
+    uint32_t tile_count;
+    bool loaded = input_read_snapshot(file, &options, &tile_count, error) &&
+                  adopt_tile_count(job, tile_count, error);
+    return loaded || error_prefix(error, "%s", path);
 }
 
 xsched_status xsched_job_load_file(xsched_job *job, const char *path)
@@ -59,7 +58,15 @@ static bool load_memory(xsched_job *job, const void *bytes, size_t size, struct 
 {
     if (size > 0 && !bytes)
         return error_set(error, ERROR_INPUT, "the snapshot's bytes are NULL");
-    return load_stream(job, fmemopen((void *)bytes, size, "r"), error);
+    FILE *stream = fmemopen((void *)bytes, size, "r");
+    if (!stream)
+        return error_set(error, ERROR_SYSTEM, "%m");
+    struct snapshot_options options = reading_into(job);
+    uint32_t tile_count;
+    bool loaded = snapshot_read_file(stream, &options, &tile_count, error) &&
+                  adopt_tile_count(job, tile_count, error);
+    fclose(stream);
+    return loaded;
 }
 
 xsched_status xsched_job_load_memory(xsched_job *job, const void *bytes, size_t size)

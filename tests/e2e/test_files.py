@@ -65,9 +65,9 @@ class Input(TestCase):
         writer was held up for as long as one that has finished proves nothing."""
         path = self.write("a.json", snapshot())
 
-        def submit_beside_a_writer():
+        def run_beside_a_writer(command):
             with open(path, "r+b") as file:
-                client = self.spawn("sh", "-c", 'read -r _; exec "$@"', "sh", XSCHEDCTL, "submit",
+                client = self.spawn("sh", "-c", 'read -r _; exec "$@"', "sh", XSCHEDCTL, command,
                                     "--local", path, stdin=subprocess.PIPE)
                 times = [time.monotonic()]
                 os.pwrite(file.fileno(), b"{", 0)
@@ -79,8 +79,9 @@ class Input(TestCase):
             times.append(time.monotonic())
             return max(b - a for a, b in zip(times, times[2:])) < 0.08 and client
 
-        client = wait_until(submit_beside_a_writer, "a try without a long pause")
-        self.assertIn("the file changed while", self.finish(client, 1)[1])
+        for command in "submit", "explain":
+            client = wait_until(lambda: run_beside_a_writer(command), "a try without a long pause")
+            self.assertIn("the file changed while", self.finish(client, 1)[1])
 
     def test_a_touch_or_a_new_file_of_the_same_name_is_no_change(self):
         def replace(file):
