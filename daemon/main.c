@@ -1,5 +1,6 @@
 /* xschedd: starts its parts in order, serves, and takes them down in reverse. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -26,6 +27,9 @@ static void prepare_process(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    /* Left alone, each thread keeps the most that it ever needed, which the budget cannot see. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 /* They stay pending until the loop runs, so one that comes early is not lost or fatal. */
