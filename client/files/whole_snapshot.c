@@ -29,18 +29,7 @@ bool whole_snapshot_read(const char *path, struct whole_snapshot *snapshot, stru
 {
     struct snapshot_options options = {
         .sink = keep_phase, .copy_text = keep_text, .context = snapshot};
-    struct input input;
-    FILE *file = NULL;
-    bool ok = input_open(&input, path, error) &&
-              ((file = fdopen(input.fd, "r")) || error_no_memory(error)) &&
-              snapshot_read_file(file, &options, &snapshot->program.tile_count, error);
-    if (!file) {
-        input_close(&input);
-        return false;
-    }
-    ok &= input_check_unchanged(&input, error);
-    fclose(file);
-    return ok;
+    return input_read_snapshot(path, &options, &snapshot->program.tile_count, error);
 }
 
 void whole_snapshot_clear(struct whole_snapshot *snapshot)
