@@ -30,6 +30,9 @@ void submission_take_flag(struct submission *submission, const struct invocation
 /* Exits if the flags do not go together. submission_run() calls it. */
 void submission_check(const struct submission *submission, const struct invocation *call);
 
+/* Says on stderr if a flag will have no effect. */
+void submission_warn(const struct submission *submission);
+
 /* Where the flags say that jobs run, for a command that has many. NULL when out of memory. */
 struct session *submission_session(const struct submission *submission,
                                    const struct invocation *call);

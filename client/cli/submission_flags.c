@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/array.h"
+#include "common/job/forms.h"
 #include "common/job/pool.h"
 #include "common/snapshot/scratch.h"
 
@@ -174,6 +175,21 @@ void submission_check(const struct submission *submission, const struct invocati
         usage_error(call, "--workers needs --local or --fallback-local; the daemon has its own");
     if (submission->options.pipeline != PIPELINE_DAG && !submission->local)
         usage_error(call, "--pipeline needs --local");
+    if (submission->max_table_bytes && job_options_goal(&submission->options) != GOAL_ROWS)
+        usage_error(call, "--max-table-bytes needs rows, which --%s does not make",
+                    submission->options.cost_only ? "cost-only" : "footprint-only");
     if (!job_options_check(&submission->options, &error))
         usage_error(call, "%s", error.message);
+}
+
+void submission_warn(const struct submission *submission)
+{
+    const struct job_options *options = &submission->options;
+    if (!options->scratch.bytes || forms_may_copy(&options->schedule))
+        return;
+    if (!options->schedule.select_widths)
+        command_warn("--scratch has no effect without --select-widths");
+    else
+        command_warn("--scratch has no effect with --keep-transfers, --objective size or "
+                     "--word-price");
 }

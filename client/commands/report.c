@@ -56,13 +56,13 @@ static void read_flags(struct report *report, struct invocation *call)
                     scheduling_flag->name);
     if (report->rows && !strcmp(report->rows, "-") && !strcmp(report->snapshot, "-"))
         usage_error(call, "only one of the two files can be stdin");
+    if (!report->rows)
+        submission_warn(&report->submission);
 }
 
 static bool wants_advice(const struct report *report)
 {
-    const struct job_options *options = &report->submission.options;
-    bool timed = options->warmup || options->iterations || options->replay_cache;
-    return !report->no_advice && !report->rows && !timed;
+    return !report->no_advice && !report->rows && !job_options_timed(&report->submission.options);
 }
 
 /* The page is worth having without advice, so a failure to measure that is only told. */

@@ -99,6 +99,7 @@ static void check_flags(const struct submit_flags *submit, const struct invocati
             if (paths[b] && strcmp(paths[a], paths[b]) == 0)
                 usage_error(call, "two outputs are both named '%s'", paths[a]);
     submission_check(&submit->submission, call);
+    submission_warn(&submit->submission);
 }
 
 static void read_flags(struct submit_flags *submit, struct invocation *call)

@@ -86,7 +86,7 @@ static bool check_together(const struct job_options *options, struct error *erro
         return error_set(error, ERROR_INPUT, "only a replay can move the phases");
     if (options->cost_only && options->footprint_only)
         return error_set(error, ERROR_INPUT, "a job gives only costs or only footprints, not both");
-    if (options->cost_only && (options->warmup || options->iterations || options->replay_cache))
+    if (options->cost_only && job_options_timed(options))
         return error_set(error, ERROR_INPUT, "a job that gives only costs has no runs to time");
     return true;
 }

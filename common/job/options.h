@@ -43,6 +43,9 @@ enum job_goal { GOAL_FOOTPRINT = 1, GOAL_COST = 2, GOAL_ROWS = 4 };
 
 enum job_goal job_options_goal(const struct job_options *options);
 
+/* Whether they ask for each phase to be run under the clock. */
+bool job_options_timed(const struct job_options *options);
+
 /* Whether job_offer_file() can hit, and so whether hashing the file first is worth the time. */
 bool job_options_allow_file_hit(const struct job_options *options);
 

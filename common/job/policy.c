@@ -7,6 +7,11 @@ enum job_goal job_options_goal(const struct job_options *options)
     return options->cost_only ? GOAL_COST : GOAL_ROWS;
 }
 
+bool job_options_timed(const struct job_options *options)
+{
+    return options->warmup || options->iterations || options->replay_cache;
+}
+
 struct job_policy job_policy_of(const struct job_options *options)
 {
     struct job_policy policy = {
@@ -14,8 +19,7 @@ struct job_policy job_policy_of(const struct job_options *options)
         .reads_first = options->pipeline != PIPELINE_DAG,
         .stage_by_stage = options->pipeline == PIPELINE_PHASED,
     };
-    bool repeats = options->warmup || options->iterations || options->replay_cache;
-    policy.timed = policy.goal == GOAL_ROWS && repeats;
+    policy.timed = policy.goal == GOAL_ROWS && job_options_timed(options);
     policy.uses_cache = policy.goal == GOAL_ROWS && !policy.timed && !options->no_cache;
     policy.shares_within = policy.goal != GOAL_FOOTPRINT && !policy.timed;
     /*

@@ -302,7 +302,7 @@ void terminal_write(FILE *out, const struct report_request *request,
         .request = request,
         .outcome = outcome,
         .goal = job_options_goal(options),
-        .timed = options->iterations || options->warmup || options->replay_cache,
+        .timed = job_options_timed(options),
     };
     list_rows(&screen);
     fit_columns(&screen);

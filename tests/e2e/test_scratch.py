@@ -32,11 +32,13 @@ class Scratch(TestCase):
         self.ctl("verify", path, "rows.json", status=1)
         self.ctl("verify", path, "rows.json", "--scratch", "0xd0000:16384", status=1)
 
-    def test_it_is_unused_without_widths_or_with_whole_transfers(self):
+    def test_submit_says_when_it_is_unused(self):
         path = self.write("in.json", program(8, [transfer(0, [4], 2000)]))
         for options in [], ["--select-widths", "--keep-transfers"]:
-            self.assertEqual(fingerprints(self.local(path, *options, "--scratch", SCRATCH)),
-                             fingerprints(self.local(path, *options)))
+            run = self.ctl("submit", "--local", path, *options, "--scratch", SCRATCH)
+            self.assertEqual(fingerprints(run.stdout), fingerprints(self.local(path, *options)))
+            self.assertRegex(run.stderr, r"\Axschedctl: --scratch has no effect [^\n]*\n\Z")
+        self.assertEqual(self.ctl("submit", "--local", path, *PAIRING).stderr, "")
 
     def test_it_never_lengthens_a_phase(self):
         used = 0

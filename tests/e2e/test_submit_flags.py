@@ -186,8 +186,8 @@ class Flags:
 
     def test_scratch_that_a_transfer_touches_is_refused_with_the_transfer_named(self):
         self.submit(PAIRABLE, "--select-widths", "--scratch", "0xc8000:131072")
-        self.assertRegex(self.submit(PAIRABLE, "--scratch", "0x86000:16", status=1),
-                         "phase 0: transfer 1.*scratch")
+        refusal = self.submit(PAIRABLE, "--select-widths", "--scratch", "0x86000:16", status=1)
+        self.assertRegex(refusal, "phase 0: transfer 1.*scratch")
         for text in ["0xc8000", "0xc8002:16", "0:16", "0xc8000:1e9"]:
             self.assertIn("--scratch", self.submit(PAIRABLE, "--scratch", text, status=2))
 
@@ -273,6 +273,11 @@ class Flags:
 class Local(Flags, harness.TestCase):
     where = ["--local"]
     stages = ["look up", "schedule", "encode", "verify"]
+
+    def test_flags_that_clash_are_refused_before_the_file_is_read(self):
+        for flag in ["--cost-only", "--footprint-only"]:
+            refusal = self.ctl("submit", "absent.json", flag, "--max-table-bytes", 4096, status=2)
+            self.assertRegex(refusal.stderr, f"--max-table-bytes.*{flag}")
 
     def test_one_worker_schedules_while_it_reads(self):
         summary, _ = self.trace("--workers", "1")
