@@ -127,10 +127,13 @@ START_TEST(a_damaged_plan_never_gives_wrong_rows)
     rig_close(&rig);
 }
 
-/* Four senders to one pair of tiles, which pairing helps; and traffic that is best cut up. */
-static struct job *submit_flexible(struct rig *rig, bool pairable)
+enum broken_option { WIDTHS, SCRATCH, KEEP_TRANSFERS, ROW_WORDS, BROKEN_OPTIONS };
+
+/* Four senders to a pair of tiles or a lone one, which pairing helps; or traffic best cut up. */
+static struct job *submit_flexible(struct rig *rig, enum broken_option broken)
 {
     struct phase_builder builder = {.tile_count = 16};
+    bool pairable = broken == WIDTHS || broken == SCRATCH;
     uint64_t random = 3;
     for (uint32_t i = 0; pairable && i < 4; i++) {
         const struct destination pair[] = {{0, 0x80000 + 4096 * i}, {1, 0x80000 + 4096 * i}};
@@ -138,7 +141,7 @@ static struct job *submit_flexible(struct rig *rig, bool pairable)
                                      .words = 1024,
                                      .source_count = 1,
                                      .source_addresses = (const uint32_t[]){0x50000},
-                                     .destination_count = 2,
+                                     .destination_count = broken == WIDTHS ? 2 : 1,
                                      .destinations = pair};
         ck_assert(phase_builder_add(&builder, &spec, &(struct error){0}));
     }
@@ -154,36 +157,37 @@ static struct job *submit_flexible(struct rig *rig, bool pairable)
 }
 
 /* Leaves one plan on the farm, made with `loose`, under the key of the rig's own options. */
-static void plant_plan(struct rig *rig, struct schedule_options loose, bool pairable)
+static void plant_plan(struct rig *rig, struct job_options loose, enum broken_option broken)
 {
-    struct schedule_options strict = rig->options.schedule;
+    struct job_options strict = rig->options;
     struct cache_key key = rig->cache.shelves[SHELF_FARM]->key;
     memory_cache_empty(&rig->cache, SHELF_FARM);
-    rig->options.schedule = loose;
-    rig_figures(submit_flexible(rig, pairable));
-    rig->options.schedule = strict;
+    rig->options = loose;
+    rig_figures(submit_flexible(rig, broken));
+    rig->options = strict;
     rig->cache.shelves[SHELF_FARM]->key = key;
     forget_local(rig, true);
 }
 
 START_TEST(a_plan_that_breaks_an_option_is_refused_and_the_phase_computed)
 {
-    enum { WIDTHS, KEEP_TRANSFERS, ROW_WORDS, CASES };
-    for (int broken = 0; broken < CASES; broken++) {
+    for (enum broken_option broken = 0; broken < BROKEN_OPTIONS; broken++) {
         struct rig rig;
         rig_open(&rig, 1);
-        struct schedule_options loose = rig.options.schedule;
-        bool pairable = broken == WIDTHS;
-        loose.select_widths = broken == WIDTHS;
+        struct job_options loose = rig.options;
+        loose.schedule.select_widths = broken == WIDTHS || broken == SCRATCH;
+        if (broken == SCRATCH)
+            loose.scratch = (struct scratch_range){0xc8000, 16384};
+        rig.options.schedule.select_widths = broken == SCRATCH;
         rig.options.schedule.keep_transfers = broken == KEEP_TRANSFERS;
         if (broken == ROW_WORDS) {
-            struct solution unlimited = rig_figures(submit_flexible(&rig, pairable)).solution;
+            struct solution unlimited = rig_figures(submit_flexible(&rig, broken)).solution;
             rig.options.schedule.max_row_words = unlimited.maximum_row_words - 1;
             forget_local(&rig, true);
         }
-        struct hash cold = rig_figures(submit_flexible(&rig, pairable)).solution.table;
-        plant_plan(&rig, loose, pairable);
-        expect_source(submit_flexible(&rig, pairable), REUSE_NONE, ORIGIN_NONE, cold);
+        struct hash cold = rig_figures(submit_flexible(&rig, broken)).solution.table;
+        plant_plan(&rig, loose, broken);
+        expect_source(submit_flexible(&rig, broken), REUSE_NONE, ORIGIN_NONE, cold);
         ck_assert_uint_eq(rig.cache.farm_rejections, 1);
         rig_close(&rig);
     }
