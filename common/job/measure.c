@@ -38,7 +38,8 @@ static bool find_kept_plan(void *context, const struct cache_key *key, struct ca
 static bool solve(struct solver *solver, const struct solver_input *problem, struct error *error)
 {
     uint64_t start = clock_ns();
-    struct phase *ordered = phase_canonical_order(problem->listed, NULL, error);
+    struct phase *ordered =
+        phase_canonical_order_on(problem->listed, NULL, &problem->runner, error);
     *solver = (struct solver){.problem = *problem, .codegen_ns = clock_ns() - start};
     solver->problem.phase = ordered;
     enum solver_step step = ordered ? STEP_ON : STEP_FAILED;

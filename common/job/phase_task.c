@@ -42,7 +42,8 @@ static bool find_earlier(struct phase_task *task, void **tree, comparison_fn_t c
 static bool find_twin(struct phase_task *task, struct error *error)
 {
     uint64_t start = clock_ns();
-    task->listed_hash = phase_hash(task->phase);
+    struct runner runner = pool_runner(task->job->engine->pool, NULL);
+    task->listed_hash = phase_hash_on(task->phase, &runner);
     task->hash_ns += clock_ns() - start;
     return find_earlier(task, &task->job->distinct_lists, compare_lists, &task->twin, error);
 }
@@ -50,10 +51,12 @@ static bool find_twin(struct phase_task *task, struct error *error)
 static bool find_equal(struct phase_task *task, struct error *error)
 {
     uint64_t start = clock_ns();
-    task->ordered = phase_canonical_order(task->phase, NULL, error);
+    struct runner runner = pool_runner(task->job->engine->pool, NULL);
+    task->ordered = phase_canonical_order_on(task->phase, NULL, &runner, error);
     if (!task->ordered)
         return false;
-    task->hash = task->ordered == task->phase ? task->listed_hash : phase_hash(task->ordered);
+    task->hash =
+        task->ordered == task->phase ? task->listed_hash : phase_hash_on(task->ordered, &runner);
     task->hash_ns += clock_ns() - start;
     if (task->job->options.want_selected) /* which follows the caller's list */
         return true;
