@@ -26,9 +26,8 @@ enum exit_status analysis_run(const struct submission *submission, const struct 
 
 void analysis_check(const struct submission *submission, const struct invocation *call)
 {
-    const struct job_options *options = &submission->options;
     submission_check(submission, call);
-    if (options->warmup || options->iterations || options->replay_cache || options->relocate_by)
+    if (job_options_timed(&submission->options))
         usage_error(call, "the flags that time a schedule do not apply");
 }
 
