@@ -7,8 +7,9 @@
 
 /* A tile's sending or receiving. */
 struct surveyed_port {
-    uint32_t parent; /* in a union-find forest */
-    int32_t head, tail, latency;
+    uint32_t parent;    /* in a union-find forest */
+    int32_t head, tail; /* the least cycles before its first item, and after its last */
+    int32_t latency;    /* of a sender: as in struct component_summary */
     int64_t items;
     uint64_t pattern;
 };
@@ -69,31 +70,44 @@ static struct series series_from(const struct phase *phase, const struct transfe
     return series;
 }
 
-/* What else the scheduler sees of a transfer: R7, R11, R12, and whether it could be paired. */
+/* R7: a hash of how many of its accesses are to elements that are both read and written. */
+static uint64_t contested_accesses(const struct shape *shape, uint32_t index)
+{
+    const struct transfer *transfer = &shape->phase->transfers[index];
+    const uint32_t *written = &shape->write_elements[transfer->first_destination];
+    uint64_t writes = 0;
+    for (uint32_t r = 0; r < transfer->destination_count; r++)
+        writes += written[r] != 0;
+    return random_mix(writes << 1 | (shape->read_elements[index] != 0));
+}
+
+/* R9: a hash of how many whole pairs it goes to, and of its alignment if there are any. */
+static uint64_t pairing(const struct phase *phase, const struct transfer *transfer)
+{
+    const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+    uint64_t pairs = 0;
+    for (uint32_t r = 1; r < transfer->destination_count; r++)
+        pairs += tiles[r] == tile_partner(tiles[r - 1]);
+    if (!pairs)
+        return 0;
+    uint32_t odd_source = phase->source_addresses[transfer->first_source] & WORD_BYTES;
+    uint32_t odd_write = phase->destination_addresses[transfer->first_destination] & WORD_BYTES;
+    return random_mix(pairs << 32 | odd_source << 1 | odd_write);
+}
+
+/* A hash of all else that the scheduler sees of a transfer. */
 static uint64_t constraints_of(const struct surveyor *surveyor, const struct transfer *transfer)
 {
     const struct shape *shape = surveyor->shape;
-    const struct phase *phase = shape->phase;
-    uint32_t index = (uint32_t)(transfer - phase->transfers), first = transfer->first_destination;
+    uint32_t index = (uint32_t)(transfer - shape->phase->transfers);
     if (shape->dependent && shape->dependent[index])
-        return random_mix(index); /* a component with dependencies is like no other */
-    uint64_t contested = 0, pairs = 0;
-    if (shape->read_elements) {
-        contested = (uint64_t)(shape->read_elements[index] != 0) << 11;
-        for (uint32_t d = first; d < first + transfer->destination_count; d++)
-            contested += shape->write_elements[d] != 0;
-    }
-    if (surveyor->select_widths) {
-        const uint16_t *tiles = phase->destination_tiles;
-        for (uint32_t d = first + 1; d < first + transfer->destination_count; d++)
-            pairs += tiles[d] == tile_partner(tiles[d - 1]);
-    }
-    uint64_t misaligned = 0;
-    if (pairs)
-        misaligned = (phase->source_addresses[transfer->first_source] & WORD_BYTES) << 1 |
-                     (phase->destination_addresses[first] & WORD_BYTES);
-    uint64_t patched = transfer_is_patched(phase, transfer);
-    return random_mix(contested << 32 | pairs << 4 | misaligned | patched) * transfer->words;
+        return random_mix(index + 1); /* a component with dependencies is like no other */
+    uint64_t hash = transfer_is_patched(shape->phase, transfer);
+    if (shape->read_elements)
+        hash += contested_accesses(shape, index);
+    if (surveyor->select_widths)
+        hash += pairing(shape->phase, transfer);
+    return hash * transfer->words;
 }
 
 static bool has_constraints(const struct surveyor *surveyor, const struct series *series)

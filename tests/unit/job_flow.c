@@ -144,7 +144,9 @@ START_TEST(remote_look_ups_overlap_and_hold_no_worker)
     sem_post(&blocker.gate);
     struct phase_figures figures = rig_figures(job);
     ck_assert(figures.origin == ORIGIN_REMOTE && hash_equal(figures.solution.table, cold));
-    ck_assert_mem_eq(rig.cache.searched, ((uint32_t[]){20, 50, 40, 30}), 4 * sizeof(uint32_t));
+    const uint32_t order[] = {20, 50, 40, 30};
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        ck_assert_uint_eq(rig.cache.searched[i], order[i]);
 
     memory_cache_empty(&rig.cache, SHELF_PROBLEMS);
     memory_cache_empty(&rig.cache, SHELF_PLANS);
