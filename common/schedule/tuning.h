@@ -21,17 +21,27 @@ enum {
 
 /* timing/timetable.c */
 enum {
-    OPEN_GAPS = 256,     /* on a port; older ones are given up */
+    ALL_OPEN_GAPS = 1 << 24, /* to look at; shared among a phase's destinations, within these: */
+    LEAST_OPEN_GAPS = 32,
+    MOST_OPEN_GAPS = 256,
     TIMETABLE_STEPS = 3, /* what one of its steps counts as, beside one of ports.h */
 };
 
 /* strategy/rounds.c */
 enum { ONE_SIDED_DIVISOR = 8 }; /* of the streams, this share may stay within a side */
 
+/* strategy/reorder.c */
+enum {
+    MOST_REORDERED = 24, /* streams */
+    REORDER_STARTS = 2,
+    REORDER_STEPS = 1 << 19,
+};
+
 /* strategy/first_fit.c */
 enum {
     RECEIVER_URGENCY = 8,     /* the cycles of a chain that each receiver counts as */
-    URGENCY_NOISE = 32,       /* the most that a seed adds */
+    URGENCY_NOISE = 32,       /* the most that chance adds, */
+    HEAD_START = 96,          /* and that a receiver's load does */
     MOST_SPLIT_RECEIVERS = 8, /* a wider multicast goes whole */
     COPY_LENGTHS = 4,         /* a further copy must save this many times its length in waiting */
 };
@@ -91,8 +101,12 @@ enum {
 enum {
     SMALL_STREAMS = 32, /* a small component has at most this many, */
     MANY_MESSAGES = 6,  /* each of at least this many messages on average */
-    ROUND_SIZE = 8,     /* the most attempts in a round, after the first */
-    MOST_DISTRUSTS = 2, /* how often a search goes on because placement has added much */
+    SMALL_PHASE =
+        1 << 15, /* destinations. In a larger one, a few percent are not worth a second look */
+    SCOUTED_COMPONENTS = 8, /* with this many, one goes ahead to find the strategy for its like */
+    CHEAP_STEPS = 8000,     /* in an attempt that is worth repeating on the off chance */
+    ROUND_SIZE = 8,         /* the most attempts in a round, after the first */
+    MOST_DISTRUSTS = 2,     /* how often a search goes on because placement has added much */
     HOPELESS_DIVISOR =
         16,              /* a draft that is later than the best plan by this share is not placed */
     FILLED_DIVISOR = 32, /* fillers that end within this share of the bound need no rival */

@@ -10,15 +10,39 @@
 #include "common/schedule/timing/lengths.h"
 #include "common/schedule/timing/timetable.h"
 
-static void replay_booking(struct placer *placer, struct timetable *table,
-                           const struct draft *draft, const struct booking *booking)
+static struct stream booked_copy(const struct component *component, const struct draft *draft,
+                                 const struct booking *booking)
 {
-    struct stream copy = table->component->streams[booking->stream];
+    struct stream copy = component->streams[booking->stream];
     if (booking->first_receiver != NONE) {
         copy.receivers = &draft->receivers.items[booking->first_receiver];
         copy.receiver_count = booking->receiver_count;
         copy.partial = true;
     }
+    return copy;
+}
+
+/* A component that has its tiles to itself is exact as it was drafted. Returns its end. */
+static int32_t take_bookings(struct placer *placer, const struct component *component,
+                             const struct draft *draft)
+{
+    int32_t end = 0;
+    for (const struct booking *booking = draft->bookings.items;
+         booking < draft->bookings.items + draft->bookings.count; booking++) {
+        struct stream copy = booked_copy(component, draft, booking);
+        int32_t tail = 0;
+        for (uint32_t r = 0; r < copy.receiver_count; r++)
+            tail = max_i32(tail, receiver_delay(&copy.receivers[r]) + SETTLE_CYCLES);
+        end = max_i32(end, booking->start + piece_items(&copy, &booking->piece) + tail);
+        placer_add(placer, &copy, &booking->piece, booking->start, placer_form(placer, &copy));
+    }
+    return end;
+}
+
+static void replay_booking(struct placer *placer, struct timetable *table,
+                           const struct draft *draft, const struct booking *booking)
+{
+    struct stream copy = booked_copy(table->component, draft, booking);
     uint32_t form = placer_form(placer, &copy);
     for (struct piece rest = booking->piece; rest.words;) {
         struct piece part = take_legal_part(&copy, &rest, placer->strict);
@@ -26,6 +50,17 @@ static void replay_booking(struct placer *placer, struct timetable *table,
         timetable_book(table, &copy, &part, start);
         placer_add(placer, &copy, &part, start, form);
     }
+}
+
+static int32_t replay_component(struct placer *placer, struct timetable *table,
+                                const struct component *component, const struct draft *draft)
+{
+    timetable_open(table, component);
+    for (uint32_t i = 0; i < draft->bookings.count && table->horizon <= MAX_HORIZON; i++) {
+        work_poll(placer->work);
+        replay_booking(placer, table, draft, &draft->bookings.items[i]);
+    }
+    return table->horizon;
 }
 
 /* Two messages of one transfer never start together, so the order is total. */
@@ -68,13 +103,12 @@ int32_t replay_bookings(struct placer *placer, const struct draft *drafts, int32
     for (; c < problem->component_count; c++) {
         if (!drafts[c].bookings.count)
             continue;
-        timetable_open(&table, &problem->components[c]);
-        for (uint32_t i = 0; i < drafts[c].bookings.count && table.horizon <= MAX_HORIZON; i++) {
-            work_poll(placer->work);
-            replay_booking(placer, &table, &drafts[c], &drafts[c].bookings.items[i]);
-        }
-        ends[c] = table.horizon;
-        horizon = max_i32(horizon, table.horizon);
+        const struct component *component = &problem->components[c];
+        if (component->shares_tiles || placer->strict)
+            ends[c] = replay_component(placer, &table, component, &drafts[c]);
+        else
+            ends[c] = take_bookings(placer, component, &drafts[c]);
+        horizon = max_i32(horizon, ends[c]);
     }
     struct message *first = (*placer->plan)->messages;
     qsort(first, (size_t)(placer->next - first), sizeof(struct message), by_start);

@@ -96,6 +96,8 @@ static void deal_tiles(struct work *work, struct problem *problem, const uint32_
     for (uint32_t port = 0; port < port_count; port++) {
         if (brings_new_tile(numbers, port)) {
             struct component *component = &problem->components[numbers[port]];
+            uint32_t other = numbers[port ^ 1];
+            component->shares_tiles |= other != NONE && other != numbers[port];
             component->tiles = &tiles[starts[numbers[port]]];
             tiles[starts[numbers[port]] + component->tile_count++] = (uint16_t)(port / 2);
         }

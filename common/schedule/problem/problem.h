@@ -71,6 +71,7 @@ struct component {
     uint32_t piece_count, receive_count; /* if no piece is cut */
     uint32_t unicast_count;              /* of its streams, those that are plain unicasts */
     bool multicast, divisible, contested, dependent; /* some stream is */
+    bool shares_tiles; /* another component has the other port of one of its tiles */
 };
 
 struct problem {

@@ -86,6 +86,8 @@ static void record(struct work *work, struct search *search, const struct result
 {
     struct standing *standing = &search->standings[result->component];
     const char *name = result->candidate.strategy->name;
+    if (!standing->recipe_horizon)
+        standing->recipe_horizon = result->draft.horizon;
     *APPEND(work, standing->results) = *result;
     rank_results(standing);
     if (result->from_recipe)
@@ -93,8 +95,9 @@ static void record(struct work *work, struct search *search, const struct result
     if (result->draft.horizon == GAVE_UP)
         debug_log("search: component %u: %s gave up", result->component, name);
     else
-        debug_log("search: component %u: %s ends at %d, with about %lld words", result->component,
-                  name, result->draft.horizon, (long long)result->draft.words);
+        debug_log("search: component %u: %s ends at %d, with about %lld words, after %llu steps",
+                  result->component, name, result->draft.horizon, (long long)result->draft.words,
+                  (unsigned long long)result->draft.steps);
 }
 
 void run_round(struct work *work, struct search *search)

@@ -9,6 +9,7 @@ struct result {
     uint64_t seed;
     uint32_t component;
     bool from_recipe;
+    bool forgotten; /* its strategy may be tried again */
     struct draft draft;
 };
 
@@ -18,6 +19,7 @@ struct standing {
     LIST(struct result) results;
     uint32_t best, chosen;            /* results: the shortest, and the one in the choice */
     int32_t horizon;                  /* the least */
+    int32_t recipe_horizon;           /* of the recipe's first attempt, here or on the scout */
     int32_t lateness;                 /* all that placement has added to its drafts */
     uint32_t attempts, most_attempts; /* by the recipe */
 };

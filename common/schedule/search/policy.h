@@ -21,12 +21,15 @@ struct recipe {
 };
 
 struct budget {
-    float near_enough;  /* a horizon this share over the bound ends the search */
-    float far;          /* and one further over than this gets every strategy */
-    float word_weight;  /* the share of the horizon that all row words together are worth */
-    uint32_t passes;    /* retries may take this many times the steps of the first attempts, */
-    uint32_t revisions; /* how often the search may go on after seeing its drafts placed */
-    uint64_t steps;     /* and these besides */
+    float near_enough;    /* a horizon this share over the bound ends the search */
+    float far;            /* and one further over than this gets every strategy */
+    float far_when_large; /* the same, in a phase of more than SMALL_PHASE destinations */
+    uint32_t tries;       /* of each of those, with new seeds, if they are cheap */
+    float word_weight;    /* the share of the horizon that all row words together are worth */
+    uint32_t passes;      /* retries may take this many times the steps of the first attempts, */
+    uint64_t steps;       /* and these besides */
+    uint32_t revisions;   /* how often the search may go on after seeing its drafts placed, */
+    uint64_t placing;     /* while placing them has taken no more steps than these */
 };
 
 const struct budget *policy_budget(enum aim aim);

@@ -57,6 +57,25 @@ static uint32_t candidate_count(const struct recipe *recipe)
     return count;
 }
 
+static struct candidate best_candidate(const struct standing *standing)
+{
+    return standing->results.items[standing->best].candidate;
+}
+
+static bool is_outrun(const struct standing *standing)
+{
+    return standing->results.count &&
+           standing->recipe_horizon > plus_share(standing->horizon, OUTRUN) &&
+           !policy_has(standing->recipe, best_candidate(standing).strategy);
+}
+
+/* Short of max effort, the best is not repeated if that alone would spend the steps for retries. */
+static bool is_too_dear(const struct search *search, const struct standing *standing)
+{
+    return search->request->aim != AIM_MAX &&
+           standing->results.items[standing->best].draft.steps > search->budget->steps;
+}
+
 /* The recipe's next candidate, unless some other strategy has left the recipe well behind. */
 static void enter_next(struct work *work, struct search *search, uint32_t component)
 {
@@ -68,13 +87,11 @@ static void enter_next(struct work *work, struct search *search, uint32_t compon
         .component = component,
         .from_recipe = true,
     };
-    if (standing->results.count) {
-        const struct result *first = standing->results.items, *best = &first[standing->best];
-        bool outrun = first->draft.horizon > plus_share(standing->horizon, OUTRUN);
-        if (outrun && !policy_has(standing->recipe, best->candidate.strategy)) {
-            result.candidate = best->candidate;
-            result.seed = random_mix(number);
-        }
+    if (is_outrun(standing)) {
+        if (is_too_dear(search, standing))
+            return;
+        result.candidate = best_candidate(standing);
+        result.seed = random_mix(number);
     }
     if (result.candidate.strategy->seeded || !result.seed)
         *APPEND(work, search->round) = result;
@@ -118,19 +135,31 @@ static void follow_recipes(struct work *work, struct search *search, uint64_t st
         run_retries(work, search);
 }
 
-/* Enters a strategy at its usual tuning, if it suits the component and has not been tried there. */
+/* Enters a strategy at its usual tuning, if it suits the component and has tries left there. */
 static bool enter_untried(struct work *work, struct search *search, uint32_t component,
                           const struct strategy *strategy)
 {
     const struct standing *standing = &search->standings[component];
-    for (uint32_t i = 0; i < standing->results.count; i++)
-        if (standing->results.items[i].candidate.strategy == strategy)
-            return false;
+    uint32_t tries = 0;
+    uint64_t steps = 0;
+    for (const struct result *result = standing->results.items;
+         result < standing->results.items + standing->results.count; result++) {
+        if (result->candidate.strategy == strategy && !result->forgotten) {
+            tries++;
+            steps += result->draft.steps;
+        }
+    }
+    bool may_repeat = strategy->seeded && !policy_has(standing->recipe, strategy) &&
+                      tries < search->budget->tries &&
+                      steps < search->budget->tries * (uint64_t)CHEAP_STEPS;
     struct attempt attempt = attempt_on(search, component);
-    if (strategy->suits && !strategy->suits(&attempt))
+    if ((tries && !may_repeat) || (strategy->suits && !strategy->suits(&attempt)))
         return false;
-    *APPEND(work, search->round) =
-        (struct result){.candidate = {strategy, strategy->usual}, .component = component};
+    *APPEND(work, search->round) = (struct result){
+        .candidate = {strategy, strategy->usual},
+        .seed = tries ? random_next(&(uint64_t){tries}) : 0,
+        .component = component,
+    };
     return true;
 }
 
@@ -138,32 +167,96 @@ static bool enter_untried(struct work *work, struct search *search, uint32_t com
 static void spread_winner(struct work *work, struct search *search, const struct standing *winner,
                           int32_t far)
 {
-    const struct strategy *strategy = winner->results.items[winner->best].candidate.strategy;
+    const struct strategy *strategy = best_candidate(winner).strategy;
     for (uint32_t c = 0; c < component_count(search); c++)
         if (search->standings[c].horizon > max_i32(far, winner->horizon))
             enter_untried(work, search, c, strategy);
     run_retries(work, search);
 }
 
+/* Until the component ends by `far`. False if it had none left to try. */
+static bool try_others_on(struct work *work, struct search *search, uint32_t component, int32_t far)
+{
+    const struct standing *standing = &search->standings[component];
+    uint32_t tried = 0;
+    for (const struct strategy *const *s = all_strategies; *s && standing->horizon > far; s++) {
+        if (!search->request->options->untuned && enter_untried(work, search, component, *s)) {
+            run_retries(work, search);
+            tried++;
+        }
+    }
+    if (tried)
+        debug_log("search: component %u was far from %d, and after %u other strategies ends at %d",
+                  component, search->target, tried, standing->horizon);
+    return tried;
+}
+
 /* For as long as the latest component is more than this share over the bound, and has any left. */
 static void try_other_strategies(struct work *work, struct search *search, float share)
 {
     int32_t far = plus_share(search->target, share);
-    while (!search->request->options->untuned && latest_horizon(search) > far) {
+    while (latest_horizon(search) > far) {
         struct standing *latest = latest_standing(search);
-        uint32_t component = (uint32_t)(latest - search->standings), tried = 0;
-        for (const struct strategy *const *s = all_strategies; *s && latest->horizon > far; s++) {
-            if (enter_untried(work, search, component, *s)) {
-                run_retries(work, search);
-                tried++;
-            }
-        }
-        debug_log("search: component %u was far from %d, and after %u other strategies ends at %d",
-                  component, search->target, tried, latest->horizon);
-        if (!tried)
+        if (!try_others_on(work, search, (uint32_t)(latest - search->standings), far))
             return;
         spread_winner(work, search, latest, far);
     }
+}
+
+static bool is_large(const struct search *search)
+{
+    return search->request->problem->shape->phase->destination_count > SMALL_PHASE;
+}
+
+/* Further over the bound than this share, a search tries every strategy. */
+static float far_share(const struct search *search)
+{
+    return is_large(search) ? search->budget->far_when_large : search->budget->far;
+}
+
+/*
+ * A large phase is often many copies of one pattern. The heaviest component goes ahead, and if
+ * another strategy beats its recipe, those like it begin with that one.
+ */
+static void scout(struct work *work, struct search *search)
+{
+    const struct component *components = search->request->problem->components;
+    uint32_t ahead = 0;
+    for (uint32_t c = 1; c < component_count(search); c++)
+        if (components[c].receive_count > components[ahead].receive_count)
+            ahead = c;
+    const struct standing *scouted = &search->standings[ahead];
+    enter_next(work, search, ahead);
+    run_round(work, search);
+    try_others_on(work, search, ahead, plus_share(search->target, far_share(search)));
+    const struct strategy *winner = best_candidate(scouted).strategy;
+    for (uint32_t c = 0; !policy_has(scouted->recipe, winner) && c < component_count(search); c++) {
+        struct standing *standing = &search->standings[c];
+        bool alike = standing->recipe == scouted->recipe &&
+                     components[c].stream_count == components[ahead].stream_count;
+        if (alike && enter_untried(work, search, c, winner)) {
+            standing->attempts = 1;
+            standing->recipe_horizon = scouted->recipe_horizon;
+        }
+    }
+}
+
+static void run_first_round(struct work *work, struct search *search)
+{
+    bool for_size = search->request->aim == AIM_SIZE;
+    if (search->request->aim <= AIM_DEFAULT && is_large(search) &&
+        component_count(search) >= SCOUTED_COMPONENTS)
+        scout(work, search);
+    for (uint32_t c = 0; c < component_count(search); c++) {
+        const struct standing *standing = &search->standings[c];
+        if (standing->attempts)
+            continue;
+        /* Any component can save words, not only the latest. */
+        for (uint32_t i = for_size ? standing->most_attempts : 1; i; i--)
+            enter_next(work, search, c);
+    }
+    search->limit = MAX_HORIZON;
+    run_round(work, search);
 }
 
 struct search *search_start(struct work *work, const struct search_request *request)
@@ -186,19 +279,16 @@ struct search *search_start(struct work *work, const struct search_request *requ
             policy_recipe(&problem->components[c], request->aim, request->options->untuned);
         search->standings[c] =
             (struct standing){.recipe = recipe, .most_attempts = recipe->attempts};
-        /* Any component can save words, not only the latest. */
-        for (uint32_t i = request->aim == AIM_SIZE ? recipe->attempts : 1; i; i--)
-            enter_next(work, search, c);
     }
     search->goal = plus_share(search->target, budget->near_enough);
-    run_round(work, search);
+    run_first_round(work, search);
     search->choice.first_horizon = min_i32(latest_horizon(search), MAX_HORIZON);
     if (request->aim == AIM_SIZE)
         return search;
     search->allowance = search->steps * budget->passes + budget->steps;
     try_other_strategies(work, search, VERY_FAR);
     follow_recipes(work, search, search->allowance);
-    try_other_strategies(work, search, budget->far);
+    try_other_strategies(work, search, far_share(search));
     return search;
 }
 
@@ -278,12 +368,14 @@ static void distrust_orders(struct work *work, struct search *search, const int3
         int32_t added = ends[c] - standing->results.items[standing->chosen].draft.horizon;
         for (uint32_t i = 0; added > 0 && i < standing->results.count; i++) {
             struct draft *draft = &standing->results.items[i].draft;
+            /* It was held to a horizon that could not be had. */
+            standing->results.items[i].forgotten = draft->horizon == GAVE_UP;
             if (draft->runs.count || i == standing->chosen)
                 draft->horizon = (int32_t)min_i64((int64_t)draft->horizon + added, GAVE_UP);
         }
         rank_results(standing);
     }
-    try_other_strategies(work, search, search->budget->far);
+    try_other_strategies(work, search, far_share(search));
 }
 
 /*
@@ -316,7 +408,7 @@ bool search_revise(struct work *work, struct search *search, const int32_t *ends
     for (uint32_t c = 0; c < component_count(search); c++)
         horizon = max_i32(horizon, ends[c]);
     search->best_placed = min_i32(search->best_placed, horizon);
-    bool misjudged = horizon > plus_share(search->target, budget->far) &&
+    bool misjudged = horizon > plus_share(search->target, far_share(search)) &&
                      horizon > plus_share(search->choice.horizon, MISJUDGED);
     if (misjudged && search->request->aim != AIM_SIZE && search->distrusts++ < MOST_DISTRUSTS) {
         distrust_orders(work, search, ends);
@@ -324,7 +416,7 @@ bool search_revise(struct work *work, struct search *search, const int32_t *ends
     }
     search->placed +=
         PLACING_STEPS * (uint64_t)search->request->problem->shape->phase->destination_count;
-    if (search->revisions++ >= budget->revisions || search->placed > budget->steps)
+    if (search->revisions++ >= budget->revisions || search->placed > budget->placing)
         return false;
     return retry_late_components(work, search, ends);
 }

@@ -133,4 +133,5 @@ const struct strategy strategy_back_to_back = {
     .run = run_back_to_back,
     .suits = suits,
     .usual = {.word_price = 1, .reach = DISPATCH_REACH},
+    .seeded = true,
 };

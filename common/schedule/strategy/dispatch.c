@@ -14,27 +14,32 @@
 #include "common/base/heap.h"
 #include "common/base/random.h"
 #include "common/schedule/timing/lengths.h"
+#include "common/schedule/timing/ports.h"
 
 /* What one receiver still needs of a delivery. The first tile of a pair stands for both. */
 struct need {
-    uint32_t piece; /* the next */
+    uint32_t piece;   /* the next */
+    uint32_t address; /* where it is written */
     uint16_t tile;
     uint16_t place; /* among the part's receivers */
-    int32_t route;
+    int8_t route;
+    uint8_t mode;
 };
 
+/* These lie in the order of the first offers, with all that a bid reads, to spare the cache. */
 struct open_delivery {
-    const struct stream *part;
     struct need *needs; /* those not yet met, by ascending tile */
     uint32_t need_count;
     uint32_t stream;
+    int32_t chain;
+    struct stream part;
 };
 
 struct listener_state {
     int32_t now;  /* the X from which it is free */
     int32_t load; /* items still to receive */
     int32_t lag;
-    uint32_t next_address;
+    uint32_t next_address, mode; /* after its last receive */
     uint32_t *first, *end; /* the deliveries on offer to it, and some that it no longer needs */
 };
 
@@ -48,7 +53,8 @@ struct dispatch {
     struct timetable *table;
     struct draft *draft;
     struct open_delivery *deliveries;
-    struct precedence *precedence;    /* by stream */
+    struct precedence *precedence; /* by stream */
+    uint32_t *places;              /* by delivery as it was given: its place among the open ones */
     struct listener_state *listeners; /* by tile */
     struct sender_load *senders;      /* by tile */
     struct heap events;               /* each listener with offers is there, at its next P */
@@ -70,16 +76,26 @@ static void wake(struct dispatch *d, uint32_t tile)
 
 static inline const struct need *find_need(const struct open_delivery *delivery, uint32_t tile)
 {
+    tile &= ~(uint32_t)delivery->part.paired;
     const struct need *need = delivery->needs;
     for (uint32_t size = delivery->need_count; size > 1; size -= size / 2)
         need += need[size / 2].tile <= tile ? size / 2 : 0;
     return delivery->need_count && need->tile == tile ? need : NULL;
 }
 
-/* The S from which a need's tile could listen. */
+static inline int32_t listener_ready(const struct listener_state *listener, uint32_t mode)
+{
+    return listener->now + mode_gap(listener->mode, mode, listener->lag);
+}
+
+/* The S from which a need's tile could listen, and so could its partner if the need is a pair's. */
 static inline int32_t need_ready(const struct dispatch *d, const struct need *need)
 {
-    return d->listeners[need->tile].now - need->route;
+    const struct listener_state *listener = &d->listeners[need->tile];
+    int32_t ready = listener_ready(listener, need->mode);
+    if (need->mode != MODE_UNPAIRED)
+        ready = max_i32(ready, listener_ready(listener + 1, need->mode ^ MODE_LATE));
+    return ready - need->route;
 }
 
 /* From 0, if the sender has the time to send everything as unicasts, up to 1. */
@@ -139,14 +155,11 @@ static uint32_t count_company(struct dispatch *d, struct bid *bid, int32_t items
 }
 
 /* What counts for or against a bid, apart from its time and its company. */
-static float handicap(const struct dispatch *d, const struct bid *bid, const struct piece *piece)
+static float handicap(const struct dispatch *d, const struct bid *bid)
 {
-    const struct stream *part = bid->delivery->part;
-    int64_t urgency = d->senders[part->source].whole + d->precedence[bid->delivery->stream].chain;
+    int64_t urgency = d->senders[bid->delivery->part.source].whole + bid->delivery->chain;
     float cost = -URGENCY_WEIGHT * (float)urgency;
-    uint32_t address =
-        write_address(d->attempt->problem->shape->phase, piece, &part->receivers[bid->need->place]);
-    if (address != d->listeners[bid->need->tile].next_address)
+    if (bid->need->address != d->listeners[bid->need->tile].next_address)
         cost += d->attempt->tuning.word_price;
     return cost;
 }
@@ -154,7 +167,7 @@ static float handicap(const struct dispatch *d, const struct bid *bid, const str
 /* The first S from the bid's on that suits the sender, and all receivers that have no choice. */
 static int32_t exact_start(struct dispatch *d, const struct bid *bid, struct piece piece)
 {
-    const struct stream *part = bid->delivery->part;
+    const struct stream *part = &bid->delivery->part;
     struct stream copy = *part;
     if (may_split(d->attempt, part)) {
         copy = empty_copy(d, part);
@@ -165,20 +178,20 @@ static int32_t exact_start(struct dispatch *d, const struct bid *bid, struct pie
 }
 
 /* Makes the bid the best if it is cheaper. The quickest ways to rule it out come first. */
-static void weigh(struct dispatch *d, struct bid bid, struct bid *best)
+static void weigh(struct dispatch *d, int32_t now, struct bid bid, struct bid *best)
 {
-    const struct stream *part = bid.delivery->part;
+    const struct stream *part = &bid.delivery->part;
     const struct piece *piece = &part->pieces[bid.need->piece];
-    int32_t items = piece_items(part, piece), ready = need_ready(d, bid.need);
+    int32_t items = piece_items(part, piece), ready = now - bid.need->route;
     uint32_t company = bid.delivery->need_count - 1;
     float pressure = company ? sender_pressure(d, part, ready) : 0;
     float each = d->attempt->tuning.word_price + pressure * (float)items;
-    float cost = handicap(d, &bid, piece);
+    float cost = handicap(d, &bid);
     d->draft->steps += 4;
     if (cost - each * (float)company >= best->cost)
         return;
 
-    bid.start = max_i32(ready, timetable_send_floor(d->table, part));
+    bid.start = max_i32(need_ready(d, bid.need), timetable_send_floor(d->table, part));
     bid.start = timetable_send_gap(d->table, part, piece, bid.start);
     if (cost + (float)(bid.start - ready) - each * (float)company >= best->cost)
         return;
@@ -195,6 +208,19 @@ static void weigh(struct dispatch *d, struct bid bid, struct bid *best)
         *best = bid;
 }
 
+/* In a large phase each offer is a miss in the cache, so they are all fetched at once. */
+__attribute__((always_inline)) static inline void
+prefetch_offers(const struct dispatch *d, const uint32_t *first, const uint32_t *end)
+{
+    for (const uint32_t *offer = first; offer < end; offer++) {
+        const struct open_delivery *delivery = &d->deliveries[*offer];
+        __builtin_prefetch(&delivery->part.source);
+        __builtin_prefetch(delivery->part.pieces);
+        __builtin_prefetch(&delivery->needs[delivery->need_count / 2]);
+        __builtin_prefetch(&delivery->needs[delivery->need_count]);
+    }
+}
+
 /* Of a listener's first few offers. It drops those that it has since joined. */
 static struct bid best_bid(struct dispatch *d, uint32_t tile)
 {
@@ -202,13 +228,15 @@ static struct bid best_bid(struct dispatch *d, uint32_t tile)
     struct bid best = {.cost = INFINITY};
     uint32_t reach = d->attempt->tuning.reach;
     uint64_t most_steps = d->draft->steps + (uint64_t)STEPS_PER_BID * reach;
+    prefetch_offers(d, listener->first,
+                    listener->first + min_i64(reach, listener->end - listener->first));
     for (uint32_t *offer = listener->first;
          offer < listener->end && offer < listener->first + reach && d->draft->steps < most_steps;
          offer++) {
         struct open_delivery *delivery = &d->deliveries[*offer];
         const struct need *need = find_need(delivery, tile);
         if (need) {
-            weigh(d, (struct bid){.delivery = delivery, .need = need}, &best);
+            weigh(d, listener->now, (struct bid){.delivery = delivery, .need = need}, &best);
             continue;
         }
         for (uint32_t *at = offer; at > listener->first; at--)
@@ -221,7 +249,7 @@ static struct bid best_bid(struct dispatch *d, uint32_t tile)
 static bool joins(struct dispatch *d, const struct bid *bid, const struct need *need,
                   const struct piece *piece, float pressure)
 {
-    const struct stream *part = bid->delivery->part;
+    const struct stream *part = &bid->delivery->part;
     if (!may_split(d->attempt, part))
         return true;
     int32_t gap = bid->start - need_ready(d, need);
@@ -231,26 +259,61 @@ static bool joins(struct dispatch *d, const struct bid *bid, const struct need *
                                  bid->start);
 }
 
+static uint32_t need_address(const struct dispatch *d, const struct stream *part,
+                             const struct need *need)
+{
+    return write_address(d->attempt->problem->shape->phase, &part->pieces[need->piece],
+                         &part->receivers[need->place]);
+}
+
 static void meet_need(struct dispatch *d, const struct bid *bid, struct need *need, bool own)
 {
-    const struct stream *part = bid->delivery->part;
+    const struct stream *part = &bid->delivery->part;
     const struct piece *piece = &part->pieces[need->piece++];
-    struct listener_state *listener = &d->listeners[need->tile];
     int32_t items = piece_items(part, piece);
-    /* One that had no choice keeps its place, and may yet fill the gap. */
-    if (own || may_split(d->attempt, part))
-        listener->now = bid->start + need->route + items;
-    listener->load -= items;
-    listener->next_address =
-        write_address(d->attempt->problem->shape->phase, piece, &part->receivers[need->place]) +
-        piece->words * (uint32_t)WORD_BYTES;
+    for (uint32_t i = 0; i <= part->paired; i++) {
+        const struct receiver *receiver = &part->receivers[need->place + i];
+        struct listener_state *listener = &d->listeners[receiver->tile];
+        /* One that had no choice keeps its place, and may yet fill the gap. */
+        if (own || may_split(d->attempt, part)) {
+            listener->now = bid->start + need->route + items;
+            listener->mode = receiver->mode;
+        }
+        listener->load -= items;
+        listener->next_address =
+            part->paired ? 0 : need->address + piece->words * (uint32_t)WORD_BYTES;
+    }
+    if (need->piece < part->piece_count)
+        need->address = need_address(d, part, need);
     d->senders[part->source].split -= items;
+}
+
+static void offer(struct dispatch *d, uint32_t index)
+{
+    const struct open_delivery *delivery = &d->deliveries[index];
+    for (uint32_t r = 0; r < delivery->part.receiver_count; r++) {
+        uint32_t tile = delivery->part.receivers[r].tile;
+        struct listener_state *listener = &d->listeners[tile];
+        if (listener->first == listener->end)
+            wake(d, tile);
+        *listener->end++ = index;
+    }
+}
+
+static void offer_followers(struct dispatch *d, const struct stream *part)
+{
+    const struct problem *problem = d->attempt->problem;
+    for (struct followers f = followers_of(problem, part); f.next != f.end; f.next++) {
+        uint32_t follower = dependent_stream(problem, d->attempt->component, *f.next);
+        if (!--d->precedence[follower].leaders)
+            offer(d, d->places[follower]);
+    }
 }
 
 static void accept(struct dispatch *d, const struct bid *bid)
 {
     struct open_delivery *delivery = bid->delivery;
-    const struct stream *part = delivery->part;
+    const struct stream *part = &delivery->part;
     uint32_t number = bid->need->piece, kept = 0;
     const struct piece *piece = &part->pieces[number];
     float pressure = sender_pressure(d, part, bid->start);
@@ -271,27 +334,8 @@ static void accept(struct dispatch *d, const struct bid *bid)
     if (last_copy)
         d->senders[part->source].whole -= piece_items(part, piece);
     book_piece(d->table, d->draft, delivery->stream, &copy, *piece, bid->start);
-}
-
-static void offer(struct dispatch *d, uint32_t index)
-{
-    const struct open_delivery *delivery = &d->deliveries[index];
-    for (uint32_t n = 0; n < delivery->need_count; n++) {
-        struct listener_state *listener = &d->listeners[delivery->needs[n].tile];
-        if (listener->first == listener->end)
-            wake(d, delivery->needs[n].tile);
-        *listener->end++ = index;
-    }
-}
-
-static void offer_followers(struct dispatch *d, const struct stream *part)
-{
-    const struct problem *problem = d->attempt->problem;
-    for (struct followers f = followers_of(problem, part); f.next != f.end; f.next++) {
-        uint32_t follower = dependent_stream(problem, d->attempt->component, *f.next);
-        if (!--d->precedence[follower].leaders)
-            offer(d, follower);
-    }
+    if (!kept)
+        offer_followers(d, part);
 }
 
 static void serve(struct dispatch *d, struct event event)
@@ -302,52 +346,24 @@ static void serve(struct dispatch *d, struct event event)
         struct bid bid = best_bid(d, event.id);
         if (!bid.delivery)
             return;
-        accept(d, &bid);
-        if (!bid.delivery->need_count)
-            offer_followers(d, bid.delivery->part);
+        /* If nothing fits before what it has booked, it waits for those that will be free with it.
+         */
+        int32_t since =
+            timetable_receiver_idle_since(d->table, event.id, bid.start + bid.need->route);
+        if (since > listener->now)
+            listener->now = since;
+        else
+            accept(d, &bid);
     }
     wake(d, event.id);
-}
-
-/* Counts each listener's needs in `counts`. */
-static struct open_delivery open_delivery(struct dispatch *d, struct delivery delivery,
-                                          uint32_t *counts)
-{
-    const struct stream *part = delivery.part;
-    uint32_t count = part->receiver_count >> part->paired;
-    struct need *needs = NEW(d->table->work, struct need, count);
-    for (uint32_t n = 0; n < count; n++) {
-        const struct receiver *receiver = &part->receivers[n << part->paired];
-        needs[n] = (struct need){0, receiver->tile, (uint16_t)(n << part->paired), receiver->route};
-        d->listeners[receiver->tile].load += part->items;
-        counts[receiver->tile]++;
-    }
-    d->senders[part->source].whole += part->items;
-    d->senders[part->source].split += (int64_t)part->items * count;
-    return (struct open_delivery){part, needs, count, delivery.stream};
-}
-
-static void open_deliveries(struct dispatch *d, const struct delivery *deliveries, uint32_t count)
-{
-    struct work *work = d->table->work;
-    const struct component *component = d->attempt->component;
-    uint32_t *counts = ZEROED(work, uint32_t, d->attempt->problem->shape->phase->tile_count);
-    for (uint32_t i = 0; i < count; i++)
-        d->deliveries[i] = open_delivery(d, deliveries[i], counts);
-    for (uint32_t t = 0; t < component->tile_count; t++) {
-        uint32_t tile = component->tiles[t];
-        struct listener_state *listener = &d->listeners[tile];
-        listener->now = 1; /* R3 */
-        listener->lag = d->attempt->problem->sites[tile].lag;
-        listener->first = listener->end = NEW(work, uint32_t, counts[tile]);
-    }
 }
 
 /*
  * All listeners get their offers in one order, so that they want the same messages at about the
  * same time. Each sender's are spread evenly over it, so that the first few are of many senders.
  */
-static void make_first_offers(struct dispatch *d, uint32_t count)
+static const uint64_t *order_offers(const struct dispatch *d, const struct delivery *deliveries,
+                                    uint32_t count)
 {
     struct work *work = d->table->work;
     uint32_t tile_count = d->attempt->problem->shape->phase->tile_count;
@@ -355,17 +371,66 @@ static void make_first_offers(struct dispatch *d, uint32_t count)
     uint32_t *seen = ZEROED(work, uint32_t, tile_count);
     uint64_t *order = NEW(work, uint64_t, count);
     for (uint32_t i = 0; i < count; i++)
-        totals[d->deliveries[i].part->source]++;
+        totals[deliveries[i].part->source]++;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t source = d->deliveries[i].part->source;
+        uint32_t source = deliveries[i].part->source;
         uint64_t turn =
             (seen[source]++ + (random_mix(source + d->attempt->seed) >> 1)) % totals[source];
         order[i] = ((2 * turn + 1) << 31) / totals[source] << 32 | i;
     }
     sort_keys(order, count);
+    return order;
+}
+
+/* Counts each listener's offers in `counts`. */
+static struct open_delivery open_delivery(struct dispatch *d, struct delivery delivery,
+                                          uint32_t *counts)
+{
+    struct work *work = d->table->work;
+    struct stream part = *delivery.part;
+    uint32_t count = part.receiver_count >> part.paired;
+    part.pieces =
+        work_copy(work, &work->scratch, part.pieces, part.piece_count * sizeof *part.pieces);
+    struct need *needs = NEW(work, struct need, count);
+    part.receivers = work_copy(work, &work->scratch, part.receivers,
+                               part.receiver_count * sizeof *part.receivers);
+    for (uint32_t n = 0; n < count; n++) {
+        uint16_t place = (uint16_t)(n << part.paired);
+        struct receiver receiver = part.receivers[place];
+        needs[n] = (struct need){0, 0, receiver.tile, place, receiver.route, receiver.mode};
+        needs[n].address = need_address(d, &part, &needs[n]);
+    }
+    for (uint32_t r = 0; r < part.receiver_count; r++) {
+        d->listeners[part.receivers[r].tile].load += part.items;
+        counts[part.receivers[r].tile]++;
+    }
+    d->senders[part.source].whole += part.items;
+    d->senders[part.source].split += (int64_t)part.items * count;
+    return (struct open_delivery){needs, count, delivery.stream,
+                                  d->precedence[delivery.stream].chain, part};
+}
+
+static void open_deliveries(struct dispatch *d, const struct delivery *deliveries, uint32_t count)
+{
+    struct work *work = d->table->work;
+    const struct component *component = d->attempt->component;
+    const uint64_t *order = order_offers(d, deliveries, count);
+    uint32_t *counts = ZEROED(work, uint32_t, d->attempt->problem->shape->phase->tile_count);
+    for (uint32_t i = 0; i < count; i++) {
+        d->places[(uint32_t)order[i]] = i;
+        d->deliveries[i] = open_delivery(d, deliveries[(uint32_t)order[i]], counts);
+    }
+    for (uint32_t t = 0; t < component->tile_count; t++) {
+        uint32_t tile = component->tiles[t];
+        struct listener_state *listener = &d->listeners[tile];
+        listener->now = 1; /* R3 */
+        listener->mode = MODE_IDLE;
+        listener->lag = d->attempt->problem->sites[tile].lag;
+        listener->first = listener->end = NEW(work, uint32_t, counts[tile]);
+    }
     for (uint32_t i = 0; i < count; i++)
-        if (!d->precedence[d->deliveries[(uint32_t)order[i]].stream].leaders)
-            offer(d, (uint32_t)order[i]);
+        if (!d->precedence[d->deliveries[i].stream].leaders)
+            offer(d, i);
 }
 
 void dispatch_deliveries(struct timetable *table, const struct attempt *attempt,
@@ -379,6 +444,7 @@ void dispatch_deliveries(struct timetable *table, const struct attempt *attempt,
         .table = table,
         .draft = draft,
         .deliveries = NEW(work, struct open_delivery, count),
+        .places = NEW(work, uint32_t, count),
         .precedence = find_precedence(work, attempt),
         .listeners = ZEROED(work, struct listener_state, tile_count),
         .senders = ZEROED(work, struct sender_load, tile_count),
@@ -388,9 +454,12 @@ void dispatch_deliveries(struct timetable *table, const struct attempt *attempt,
     if (attempt->seed)
         d.least_tolerance += (int32_t)random_below(&random, TOLERANCE_NOISE);
     open_deliveries(&d, deliveries, count);
-    make_first_offers(&d, count);
     for (struct event event; table->horizon <= attempt->limit && heap_pop(&d.events, &event);) {
         work_poll(work);
+        if ((int64_t)event.time + d.listeners[event.id].load > attempt->limit) {
+            table->horizon = GAVE_UP;
+            return;
+        }
         serve(&d, event);
     }
 }

@@ -2,8 +2,10 @@
  * The first-fit strategy: each stream in turn goes in the earliest gap that it fits.
  *
  * Those that are hardest to fit go first: the heads of long chains, and wide multicasts. The rest
- * keep their list order, which is usually the order of their addresses. A narrow multicast is
- * split if some of its receivers could have it much sooner than all can.
+ * keep their list order, which goes by sender, if that saves pointers or gives long turns under R7.
+ * Otherwise the last senders would find no cycle left, so the streams are shuffled, with a head
+ * start for the busiest receivers. A narrow multicast is split if some of its receivers could have
+ * it much sooner than all can.
  */
 #include "common/schedule/strategy/first_fit.h"
 
@@ -100,20 +102,67 @@ void first_fit_by_rank(struct work *work, const struct attempt *attempt, const i
     booking_end(&table, draft);
 }
 
+/* What the streams bring each tile. */
+struct arrivals {
+    struct tile_arrivals {
+        int64_t items;
+        uint32_t next_address;
+    } * tiles;
+    int64_t most_items;
+    bool in_address_order; /* in the list, most continue where the last to their tile stopped */
+};
+
+static struct arrivals find_arrivals(struct work *work, const struct attempt *attempt)
+{
+    const struct phase *phase = attempt->problem->shape->phase;
+    const struct component *component = attempt->component;
+    struct arrivals arrivals = {.tiles = ZEROED(work, struct tile_arrivals, phase->tile_count)};
+    int64_t balance = 0;
+    for (uint32_t s = 0; s < component->stream_count; s++) {
+        const struct stream *stream = &component->streams[s];
+        const struct piece *last = &stream->pieces[stream->piece_count - 1];
+        for (uint32_t r = 0; r < stream->receiver_count; r++) {
+            const struct receiver *receiver = &stream->receivers[r];
+            struct tile_arrivals *tile = &arrivals.tiles[receiver->tile];
+            if (tile->items)
+                balance +=
+                    write_address(phase, stream->pieces, receiver) == tile->next_address ? 1 : -1;
+            tile->items += stream->items;
+            tile->next_address =
+                write_address(phase, last, receiver) + last->words * (uint32_t)WORD_BYTES;
+            arrivals.most_items = max_i64(arrivals.most_items, tile->items);
+        }
+    }
+    arrivals.in_address_order = balance >= 0;
+    return arrivals;
+}
+
+static int32_t head_start(const struct arrivals *arrivals, const struct stream *stream)
+{
+    int64_t items = 0;
+    for (uint32_t r = 0; r < stream->receiver_count; r++)
+        items = max_i64(items, arrivals->tiles[stream->receivers[r].tile].items);
+    return (int32_t)(HEAD_START * items / arrivals->most_items);
+}
+
 static void run_first_fit(struct work *work, const struct attempt *attempt, struct draft *draft)
 {
     const struct component *component = attempt->component;
     const struct precedence *precedence = find_precedence(work, attempt);
+    struct arrivals arrivals = find_arrivals(work, attempt);
+    bool shuffled = !component->contested && !arrivals.in_address_order;
     int32_t *ranks = NEW(work, int32_t, component->stream_count);
     uint64_t random = attempt->seed;
     for (uint32_t s = 0; s < component->stream_count; s++) {
         const struct stream *stream = &component->streams[s];
         int32_t urgency = precedence[s].chain + RECEIVER_URGENCY * stream->receiver_count;
-        if (attempt->seed)
+        if (shuffled)
+            urgency += head_start(&arrivals, stream);
+        if (shuffled || attempt->seed)
             urgency += (int32_t)random_below(&random, URGENCY_NOISE);
         /* R10: a change of direction is dear, so all of one direction go first. */
         if (!component->dependent && stream->receivers->mode % MODE_LATE == 1)
-            urgency += URGENCY_NOISE;
+            urgency += HEAD_START + URGENCY_NOISE;
         ranks[s] = -urgency;
     }
     first_fit_by_rank(work, attempt, ranks, draft);

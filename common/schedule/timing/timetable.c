@@ -59,7 +59,9 @@ static struct booked *add_booked(struct work *work, struct port_bookings *port,
 
 struct timetable timetable_create(struct work *work, const struct problem *problem)
 {
+    uint32_t gaps = ALL_OPEN_GAPS / (problem->shape->phase->destination_count + 1);
     return (struct timetable){
+        .open_gaps = min_u32(max_u32(gaps, LEAST_OPEN_GAPS), MOST_OPEN_GAPS),
         .work = work,
         .problem = problem,
         .tiles = ZEROED(work, struct tile_timetable, problem->shape->phase->tile_count),
@@ -74,6 +76,19 @@ static bool crowds_receivers(const struct stream *stream)
     return crowds;
 }
 
+/* A list that grows leaves its old copies behind in the arena. */
+static void reserve_receives(struct timetable *table, uint32_t index)
+{
+    struct tile_timetable *tile = &table->tiles[index];
+    if (tile->receives.list.room)
+        return;
+    const uint32_t *starts = &table->problem->shape->writes.starts[index];
+    tile->receives.list.room = starts[1] - starts[0];
+    tile->receives.list.items = NEW(table->work, struct booked, tile->receives.list.room);
+    tile->controls.list.room = 3 * tile->receives.list.room;
+    tile->controls.list.items = NEW(table->work, int32_t, tile->controls.list.room);
+}
+
 void timetable_open(struct timetable *table, const struct component *component)
 {
     table->component = component;
@@ -83,9 +98,11 @@ void timetable_open(struct timetable *table, const struct component *component)
         table->releases = ZEROED(table->work, struct release, component->stream_count);
     for (uint32_t s = 0; s < component->stream_count; s++) {
         const struct stream *stream = &component->streams[s];
-        if (crowds_receivers(stream))
-            for (uint32_t r = 0; r < stream->receiver_count; r++)
-                table->tiles[stream->receivers[r].tile].crowded = true;
+        bool crowds = crowds_receivers(stream);
+        for (uint32_t r = 0; r < stream->receiver_count; r++) {
+            table->tiles[stream->receivers[r].tile].crowded |= crowds;
+            reserve_receives(table, stream->receivers[r].tile);
+        }
     }
 }
 
@@ -210,6 +227,13 @@ int32_t timetable_receiver_free(struct timetable *table, uint32_t tile, int32_t 
     return lane_gap(&table->tiles[tile].receives, cycle, 1);
 }
 
+int32_t timetable_receiver_idle_since(struct timetable *table, uint32_t tile, int32_t cycle)
+{
+    struct port_bookings *port = &table->tiles[tile].receives;
+    uint32_t at = first_after(port, cycle);
+    return at ? port->list.items[at - 1].end : 0;
+}
+
 bool timetable_send_fits(struct timetable *table, const struct stream *stream, int32_t start)
 {
     return !has_between(&table->tiles[stream->source].controls, start, start + 1);
@@ -322,16 +346,16 @@ int32_t timetable_earliest(struct timetable *table, const struct stream *stream,
     }
 }
 
-static int32_t port_floor(const struct port_bookings *port)
+static int32_t port_floor(const struct timetable *table, const struct port_bookings *port)
 {
     uint32_t count = port->list.count;
-    return count > OPEN_GAPS ? port->list.items[count - OPEN_GAPS].end : -MAX_ROUTE;
+    return count > table->open_gaps ? port->list.items[count - table->open_gaps].end : -MAX_ROUTE;
 }
 
 int32_t timetable_send_floor(const struct timetable *table, const struct stream *stream)
 {
-    return max_i32(port_floor(&table->tiles[stream->source].lane),
-                   port_floor(&table->tiles[stream->source ^ stream->paired].lane));
+    return max_i32(port_floor(table, &table->tiles[stream->source].lane),
+                   port_floor(table, &table->tiles[stream->source ^ stream->paired].lane));
 }
 
 int32_t timetable_floor(const struct timetable *table, const struct stream *stream)
@@ -339,8 +363,8 @@ int32_t timetable_floor(const struct timetable *table, const struct stream *stre
     int32_t floor = timetable_send_floor(table, stream);
     for (uint32_t r = 0; r < stream->receiver_count; r++) {
         const struct receiver *receiver = &stream->receivers[r];
-        floor =
-            max_i32(floor, port_floor(&table->tiles[receiver->tile].receives) - receiver->route);
+        floor = max_i32(floor, port_floor(table, &table->tiles[receiver->tile].receives) -
+                                   receiver->route);
     }
     return floor;
 }

@@ -39,6 +39,7 @@ struct timetable {
     struct work *work;
     const struct problem *problem;
     struct tile_timetable *tiles;
+    uint32_t open_gaps; /* on a port; older ones are given up */
 
     /* Of the component in hand. */
     const struct component *component;
@@ -89,5 +90,8 @@ bool timetable_can_receive(struct timetable *table, const struct piece *piece,
 
 /* The first X, from `cycle` on, at which a tile is not receiving. */
 int32_t timetable_receiver_free(struct timetable *table, uint32_t tile, int32_t cycle);
+
+/* X + n of a tile's last receive before a cycle at which it is free, or 0 if it has none. */
+int32_t timetable_receiver_idle_since(struct timetable *table, uint32_t tile, int32_t cycle);
 
 #endif
