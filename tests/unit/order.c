@@ -92,21 +92,31 @@ static bool has_dependency(const struct phase *phase)
     return false;
 }
 
+/* A source for each tile, from the last down, each with a series of up to `longest` transfers. */
+static struct phase *random_unicasts(uint64_t *seed, uint32_t longest, size_t iterations)
+{
+    struct phase_builder builder = {.tile_count = TILES};
+    for (uint32_t source = TILES; source-- > 0;) {
+        struct destination to = {(source + 1 + random_below(seed, 2)) % TILES,
+                                 C + 16 * random_below(seed, 90)};
+        for (uint32_t left = 1 + random_below(seed, longest); left > 0; left--) {
+            uint32_t from[] = {C + 16 * random_below(seed, 90), C + 16 * random_below(seed, 90)};
+            uint32_t words = 4 + 4 * random_below(seed, 8 / longest);
+            struct transfer_spec spec = {source, words, false, iterations, 1, from, &to};
+            ck_assert(phase_builder_add(&builder, &spec, &error));
+            to.address += words * WORD_BYTES;
+        }
+    }
+    return finished_phase(&builder);
+}
+
 START_TEST(a_phase_keeps_its_order_exactly_when_it_has_a_dependency)
 {
     uint64_t seed = 2;
     uint32_t dependent = 0, rounds = 2000;
     for (uint32_t round = 0; round < rounds; round++) {
-        struct phase_builder builder = {.tile_count = TILES};
-        for (uint32_t source = TILES; source-- > 0;) {
-            uint32_t from[] = {C + 16 * random_below(&seed, 90), C + 16 * random_below(&seed, 90)};
-            struct destination to = {(source + 1 + random_below(&seed, 2)) % TILES,
-                                     C + 16 * random_below(&seed, 90)};
-            struct transfer_spec spec = {source, 4 + 4 * random_below(&seed, 8), false, 2, 1, from,
-                                         &to};
-            ck_assert(phase_builder_add(&builder, &spec, &error));
-        }
-        struct phase *phase = finished_phase(&builder);
+        struct phase *phase =
+            round % 2 ? random_unicasts(&seed, 1, 2) : random_unicasts(&seed, 4, 1);
         struct phase *canonical = phase_canonical_order(phase, NULL, &error);
         ck_assert_int_eq(canonical == phase, has_dependency(phase));
         dependent += canonical == phase;
