@@ -6,6 +6,7 @@
 #include "common/base/array.h"
 
 enum {
+    LEAST_SLICE_BYTES = 2 << 10,
     SLICE_BYTES = 128 << 10, /* scanned while the copy is still in the cache */
     MAX_STEP_BYTES = 64 << 20,
 };
@@ -13,6 +14,7 @@ enum {
 struct open_object {
     const struct walk_level *level;
     walk_member *member; /* of a map */
+    walk_skim *skim;
     unsigned seen;
     bool started;
 };
@@ -72,6 +74,15 @@ bool walk_enter_map(struct scan *scan, walk_member *member, const char *name)
     return true;
 }
 
+bool walk_enter_skimmed(struct scan *scan, const struct walk_level *level, walk_skim *skim,
+                        const char *name)
+{
+    if (!walk_enter(scan, level, name))
+        return false;
+    ((struct walk *)scan)->frames[scan->depth - 1].skim = skim;
+    return true;
+}
+
 /* Entered, not scanned whole, because it may be far larger than a step. */
 bool walk_skip(struct scan *scan)
 {
@@ -110,6 +121,8 @@ static bool step_inside(struct walk *walk, struct open_object *frame)
         return false;
     frame->seen = seen;
     frame->started = true;
+    if (frame->skim)
+        scan->at = frame->skim(walk->context, scan->at, scan->end);
     return true;
 }
 
@@ -128,14 +141,18 @@ static bool step_outside(struct walk *walk)
     return walk->opened;
 }
 
-static void discard_until(struct walk *walk, const char *end)
+static void pass_over(struct walk *walk, const char *line, const char *end)
 {
-    const char *line = walk->text;
     for (const char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1) {
         walk->line++;
         walk->column = 1;
     }
     walk->column += (size_t)(end - line);
+}
+
+static void discard_until(struct walk *walk, const char *end)
+{
+    pass_over(walk, walk->text, end);
     walk->size -= (size_t)(end - walk->text);
     memmove(walk->text, end, walk->size);
 }
@@ -177,22 +194,54 @@ static bool run(struct walk *walk, struct error *error)
     return true;
 }
 
+static bool take_copy(struct walk *walk, const char *text, size_t size, struct error *error)
+{
+    if (!ARRAY_RESERVE(walk->text, walk->room, walk->size + size + JSON_PADDING))
+        return error_no_memory(error);
+    memcpy(walk->text + walk->size, text, size);
+    walk->size += size;
+    if ((walk->size >= walk->retry_size || walk->size > MAX_STEP_BYTES) && !run(walk, error))
+        return false;
+    if (walk->size <= MAX_STEP_BYTES)
+        return true;
+    error_set(error, ERROR_LIMIT, "one value is longer than %d MiB", MAX_STEP_BYTES >> 20);
+    return add_place(walk, error);
+}
+
+/* The walk's own text is a copy of what comes just before `next`. Returns how much more is taken.
+ */
+static size_t skim_in_place(struct walk *walk, const char *next, const char *end)
+{
+    const struct open_object *frame = walk->scan.depth ? &walk->frames[walk->scan.depth - 1] : NULL;
+    if (!frame || !frame->skim || !frame->started)
+        return 0;
+    const char *start = next - walk->size, *stop = frame->skim(walk->context, start, end);
+    if (stop == start)
+        return 0;
+    walk->retry_size = 0;
+    if (stop < next) {
+        discard_until(walk, walk->text + (stop - start));
+        return 0;
+    }
+    pass_over(walk, start, stop);
+    walk->size = 0;
+    return (size_t)(stop - next);
+}
+
+/* Slices start small, since the text may need copying only until a list can be skimmed again. */
 bool walk_feed(struct walk *walk, const char *text, size_t size, struct error *error)
 {
-    while (size > 0) {
-        size_t slice = size < SLICE_BYTES ? size : SLICE_BYTES;
-        if (!ARRAY_RESERVE(walk->text, walk->room, walk->size + slice + JSON_PADDING))
-            return error_no_memory(error);
-        memcpy(walk->text + walk->size, text, slice);
-        walk->size += slice;
-        text += slice;
-        size -= slice;
-        if ((walk->size >= walk->retry_size || walk->size > MAX_STEP_BYTES) && !run(walk, error))
+    for (size_t done = 0, most = LEAST_SLICE_BYTES; done < size;) {
+        size_t slice = size - done < most ? size - done : most;
+        if (!take_copy(walk, text + done, slice, error))
             return false;
-        if (walk->size > MAX_STEP_BYTES) {
-            error_set(error, ERROR_LIMIT, "one value is longer than %d MiB", MAX_STEP_BYTES >> 20);
-            return add_place(walk, error);
-        }
+        done += slice;
+        size_t skimmed = walk->size <= done ? skim_in_place(walk, text + done, text + size) : 0;
+        done += skimmed;
+        if (skimmed)
+            most = LEAST_SLICE_BYTES;
+        else if (most < SLICE_BYTES)
+            most *= 4;
     }
     return true;
 }

@@ -33,6 +33,14 @@ bool walk_skip(struct scan *scan);
 typedef bool walk_member(void *context, struct scan *scan, const char *key);
 bool walk_enter_map(struct scan *scan, walk_member *member, const char *name);
 
+/*
+ * Enters a list that has a quicker way as well. From the end of any value, `skim` takes as many of
+ * the next as it can, with their commas, and returns where they end. Its text is not padded.
+ */
+typedef const char *walk_skim(void *context, const char *text, const char *end);
+bool walk_enter_skimmed(struct scan *scan, const struct walk_level *level, walk_skim *skim,
+                        const char *name);
+
 /* Bytes that it holds. */
 size_t walk_memory(const struct walk *walk);
 

@@ -11,6 +11,12 @@
 _Static_assert(MEMORY_START >= 100000 && MEMORY_END <= 1000000, "addresses have six digits");
 enum { ADDRESS_DIGITS = 6 };
 
+/*
+ * No function reads further than this from a place that it has compared with `last`. A whole
+ * unicast has at most 129 bytes, and a number is loaded with eight.
+ */
+enum { MARGIN = 160 };
+
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 #define LITERAL(at, text) literal(at, text, sizeof(text) - 1)
@@ -110,11 +116,11 @@ ALWAYS_INLINE quad differences(const char *a, const char *b, size_t from, size_t
 }
 
 /* Most unicasts differ from the one before only in their addresses, and need no other parsing. */
-ALWAYS_INLINE const char *add_lookalikes(struct unicast_text like, const char *end,
+ALWAYS_INLINE const char *add_lookalikes(struct unicast_text like, const char *last,
                                          struct unicast unicast, struct unicast_cursor *cursor)
 {
     const char *text = like.text + like.size;
-    for (; cursor->count < cursor->room && (size_t)(end - text) >= like.size; text += like.size) {
+    for (; cursor->count < cursor->room && text <= last; text += like.size) {
         quad differing = differences(text, like.text, 0, like.read) |
                          differences(text, like.text, like.read + ADDRESS_DIGITS, like.write) |
                          differences(text, like.text, like.write + ADDRESS_DIGITS, like.size);
@@ -126,12 +132,12 @@ ALWAYS_INLINE const char *add_lookalikes(struct unicast_text like, const char *e
 }
 
 /* The commonest kind, from one address to one other tile, goes straight into the builder. */
-ALWAYS_INLINE const char *add_unicasts(const char *text, bool pairs, struct compact_terms *terms,
-                                       struct phase_builder *builder)
+ALWAYS_INLINE const char *add_unicasts(const char *text, const char *last, bool pairs,
+                                       struct compact_terms *terms, struct phase_builder *builder)
 {
     uint64_t most = terms->transfers < terms->destinations ? terms->transfers : terms->destinations;
     struct unicast_cursor cursor = phase_builder_open_unicasts(builder, most);
-    while (cursor.count < cursor.room) {
+    while (cursor.count < cursor.room && text <= last) {
         struct unicast unicast;
         const char *read = open_transfer(text, &unicast.source, &unicast.source_address);
         const char *written = destination(open_destinations(read, pairs), pairs, &unicast.to);
@@ -140,7 +146,7 @@ ALWAYS_INLINE const char *add_unicasts(const char *text, bool pairs, struct comp
             break;
         struct unicast_text like = {text, (size_t)(read - text) - ADDRESS_DIGITS,
                                     (size_t)(written - text) - ADDRESS_DIGITS, (size_t)(at - text)};
-        text = add_lookalikes(like, terms->end, unicast, &cursor);
+        text = add_lookalikes(like, last, unicast, &cursor);
     }
     phase_builder_close_unicasts(builder, cursor);
     terms->transfers -= cursor.count;
@@ -148,36 +154,41 @@ ALWAYS_INLINE const char *add_unicasts(const char *text, bool pairs, struct comp
     return text;
 }
 
-ALWAYS_INLINE const char *any_transfer(const char *at, bool pairs, size_t iterations,
-                                       struct scanned_transfer *room)
+ALWAYS_INLINE const char *up_to(const char *at, const char *last)
+{
+    return at && at <= last ? at : NULL;
+}
+
+ALWAYS_INLINE const char *any_transfer(const char *at, const char *last, bool pairs,
+                                       size_t iterations, struct scanned_transfer *room)
 {
     size_t sources = 1, destinations = 1;
-    at = open_transfer(at, &room->spec.source, &room->source_addresses[0]);
+    at = open_transfer(up_to(at, last), &room->spec.source, &room->source_addresses[0]);
     while (at && *at == ',' && sources < iterations)
-        at = address(at + 1, &room->source_addresses[sources++]);
+        at = up_to(address(at + 1, &room->source_addresses[sources++]), last);
     at = destination(open_destinations(at, pairs), pairs, &room->destinations[0]);
     while (destinations < MAX_TILES) {
         const char *next = pairs ? LITERAL(at, "],[") : LITERAL(at, "},{\"tile\":");
         if (!next)
             break;
-        at = destination(next, pairs, &room->destinations[destinations++]);
+        at = destination(up_to(next, last), pairs, &room->destinations[destinations++]);
     }
     room->spec.source_count = sources;
     room->spec.destination_count = destinations;
     return close_transfer(at, pairs, &room->spec.words);
 }
 
-ALWAYS_INLINE const char *add_transfers(const char *text, bool pairs, struct compact_terms *terms,
-                                        struct phase_builder *builder,
+ALWAYS_INLINE const char *add_transfers(const char *text, const char *last, bool pairs,
+                                        struct compact_terms *terms, struct phase_builder *builder,
                                         struct scanned_transfer *room)
 {
     struct transfer_spec *spec = &room->spec;
     struct error ignored;
     spec->paired = false;
-    for (;;) {
-        if (spec->source_count == 1 && spec->destination_count == 1)
-            text = add_unicasts(text, pairs, terms, builder);
-        const char *at = any_transfer(text, pairs, terms->iterations, room);
+    for (bool simple = true;; simple = spec->source_count == 1 && spec->destination_count == 1) {
+        if (simple)
+            text = add_unicasts(text, last, pairs, terms, builder);
+        const char *at = any_transfer(text, last, pairs, terms->iterations, room);
         if (!at || !terms->transfers || spec->destination_count > terms->destinations ||
             !phase_builder_add(builder, spec, &ignored))
             return text;
@@ -187,9 +198,11 @@ ALWAYS_INLINE const char *add_transfers(const char *text, bool pairs, struct com
     }
 }
 
-const char *compact_add_transfers(const char *text, struct compact_terms *terms,
+const char *compact_add_transfers(const char *text, const char *end, struct compact_terms *terms,
                                   struct phase_builder *builder, struct scanned_transfer *room)
 {
-    return terms->pairs ? add_transfers(text, true, terms, builder, room)
-                        : add_transfers(text, false, terms, builder, room);
+    if (end - text < MARGIN)
+        return text;
+    return terms->pairs ? add_transfers(text, end - MARGIN, true, terms, builder, room)
+                        : add_transfers(text, end - MARGIN, false, terms, builder, room);
 }

@@ -11,17 +11,16 @@
 
 /* What the transfers may be. They need SPELLING_SOURCE_LIST and one of the two for destinations. */
 struct compact_terms {
-    const char *end; /* of the text */
-    bool pairs;      /* SPELLING_PAIR, and not SPELLING_OBJECT */
+    bool pairs; /* SPELLING_PAIR, and not SPELLING_OBJECT */
     size_t iterations;
     uint64_t transfers, destinations; /* the most to take; lowered by those taken */
 };
 
 /*
  * From just after one transfer of a list, adds those that follow to the builder, and returns where
- * the last of them ends. The text is padded as for a scan. `room` is overwritten.
+ * the last of them ends. It leaves any that come near `end`. `room` is overwritten.
  */
-const char *compact_add_transfers(const char *text, struct compact_terms *terms,
+const char *compact_add_transfers(const char *text, const char *end, struct compact_terms *terms,
                                   struct phase_builder *builder, struct scanned_transfer *room);
 
 #endif

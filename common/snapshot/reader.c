@@ -37,6 +37,7 @@ struct snapshot_reader {
     enum { OUTSIDE, IN_PHASE, IN_TRANSFERS } inside; /* what to name in an error */
     struct transfer_place here;
     bool keeping;
+    unsigned spellings; /* of the last whole transfer */
     struct phase_builder builder;
 
     struct needs needs;
@@ -78,24 +79,24 @@ static bool release_phases(struct snapshot_reader *reader, struct error *error)
     return true;
 }
 
-/* The transfers that it takes must need nothing that the one just read did not. */
-static void read_on_quickly(struct snapshot_reader *reader, struct scan *scan)
+/* The transfers that it takes must need nothing that the last one read did not. */
+static const char *skim_transfers(void *context, const char *text, const char *end)
 {
+    struct snapshot_reader *reader = context;
     const struct snapshot_limits *limits = &reader->limits;
-    unsigned spellings = reader->transfer.spellings;
-    if (!reader->keeping || !reader->tile_count || !(spellings >> SPELLING_SOURCE_LIST & 1))
-        return;
+    if (!reader->keeping || !reader->tile_count || !(reader->spellings >> SPELLING_SOURCE_LIST & 1))
+        return text;
     struct compact_terms terms = {
-        .end = scan->end,
-        .pairs = spellings >> SPELLING_PAIR & 1,
+        .pairs = reader->spellings >> SPELLING_PAIR & 1,
         .iterations = limits->iterations,
         .transfers = limits->transfers - reader->transfer_total,
         .destinations = limits->destinations - reader->destination_total,
     };
-    scan->at = compact_add_transfers(scan->at, &terms, &reader->builder, &reader->transfer);
+    text = compact_add_transfers(text, end, &terms, &reader->builder, &reader->transfer);
     reader->transfer_total = limits->transfers - terms.transfers;
     reader->destination_total = limits->destinations - terms.destinations;
     reader->here.transfer = reader->builder.draft.transfer_count;
+    return text;
 }
 
 static bool read_transfer(void *context, struct scan *scan, unsigned key)
@@ -117,7 +118,7 @@ static bool read_transfer(void *context, struct scan *scan, unsigned key)
     if (!reader->tile_count)
         needs_add_tiles(&reader->needs, spec, reader->here);
     reader->here.transfer++;
-    read_on_quickly(reader, scan);
+    reader->spellings = reader->transfer.spellings;
     return true;
 }
 
@@ -150,7 +151,7 @@ static bool read_phase_member(void *context, struct scan *scan, unsigned key)
     struct snapshot_reader *reader = context;
     if (key == PHASE_ID)
         return read_phase_id(reader, scan);
-    if (!walk_enter(scan, &transfers, "transfers"))
+    if (!walk_enter_skimmed(scan, &transfers, skim_transfers, "transfers"))
         return false;
     reader->inside = IN_TRANSFERS;
     return true;

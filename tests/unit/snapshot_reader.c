@@ -30,9 +30,12 @@ static struct result read_in_pieces(const char *bytes, size_t size, size_t piece
     options.sink = phase_list_add;
     options.context = &result.phases;
     struct snapshot_reader *reader = snapshot_reader_create(&options, &result.error);
-    for (size_t at = 0; result.ok && at < size; at += piece)
-        result.ok = snapshot_reader_feed(reader, bytes + at, size - at < piece ? size - at : piece,
-                                         &result.error);
+    for (size_t at = 0; result.ok && at < size; at += piece) {
+        size_t length = size - at < piece ? size - at : piece;
+        char *own = memcpy(malloc(length), bytes + at, length); /* so that overruns are seen */
+        result.ok = snapshot_reader_feed(reader, own, length, &result.error);
+        free(own);
+    }
     result.ok = result.ok && snapshot_reader_finish(reader, &result.error);
     snapshot_reader_free(reader);
     return result;
@@ -341,9 +344,14 @@ END_TEST
 #define COMPACT_LIST(one, two) \
     COMPACT_FOUR(one) COMPACT("524288,524292", one "," two) "," COMPACT_TAIL(one)
 
+/* The quick way leaves what is near the end of the text. */
+#define FORTY_SPACES "                                        "
+#define COMPACT_END "}" FORTY_SPACES FORTY_SPACES FORTY_SPACES FORTY_SPACES
+
 static const char *const compact_texts[] = {
-    HEAD(4) PHASES(COMPACT_LIST("[2,950192]", "[8,311296]")) "}",
-    HEAD(3) PHASES(COMPACT_LIST("{'tile':2,'address':950192}", "{'tile':8,'address':311296}")) "}",
+    HEAD(4) PHASES(COMPACT_LIST("[2,950192]", "[8,311296]")) COMPACT_END,
+    HEAD(3) PHASES(COMPACT_LIST("{'tile':2,'address':950192}", "{'tile':8,'address':311296}"))
+        COMPACT_END,
 };
 
 /* Only a transfer that has come whole can be read the quick way, so a byte at a time none is. */
@@ -352,7 +360,7 @@ START_TEST(the_quick_way_agrees_on_every_changed_byte)
     for (size_t t = 0; t < COUNT_OF(compact_texts); t++) {
         char *json = json_text(compact_texts[t]);
         size_t size = strlen(json), accepted = 0;
-        for (size_t at = 0; at < size; at++) {
+        for (size_t at = 0; json[at] != ' '; at++) {
             char was = json[at];
             for (const char *other = "0139,.:e] \xb0"; *other; other++) {
                 json[at] = *other;
@@ -365,6 +373,48 @@ START_TEST(the_quick_way_agrees_on_every_changed_byte)
         ck_assert_uint_gt(accepted, 100);
         free(json);
     }
+}
+END_TEST
+
+static char *long_compact_text(size_t *size)
+{
+    char *json;
+    FILE *stream = open_memstream(&json, size);
+    fputs("{\"schema_version\":4,\"tile_count\":1472,\"phases\":[{\"phase\":0,\"transfers\":[",
+          stream);
+    for (uint32_t i = 0; i < 200; i++) {
+        fprintf(stream, "%s{\"source\":%u,\"source_addresses\":[%u],\"destinations\":[",
+                i ? ",\n" : "", i / 9, 524288 + 8 * i);
+        for (uint32_t k = 0; k <= (i % 50 == 49 ? 2 * i : 0); k++)
+            fprintf(stream, "%s[%u,%u]", k ? "," : "", 990 + i / 7 + k, 600000 + 4 * i);
+        fputs("],\"words\":32,\"width\":\"Word32\"}", stream);
+    }
+    fputs("]}]}", stream);
+    fclose(stream);
+    return json;
+}
+
+/* A long piece is read where it lies, but for its edges. Half of these texts have a fault. */
+START_TEST(pieces_of_any_size_give_one_result)
+{
+    uint64_t seed = 5;
+    size_t size;
+    char *json = long_compact_text(&size);
+    for (uint32_t round = 0; round < 60; round++) {
+        uint32_t at = random_below(&seed, (uint32_t)size);
+        char was = json[at];
+        if (round % 2)
+            json[at] = 'x';
+        struct result bytewise = read_in_pieces(json, size, 1, usual);
+        struct result other = read_in_pieces(json, size, 150 + random_below(&seed, 12000), usual);
+        ck_assert(round % 2 || other.ok);
+        ck_assert_str_eq(other.error.message, bytewise.error.message);
+        assert_same_phases(&other.phases, &bytewise.phases);
+        phase_list_clear(&other.phases);
+        phase_list_clear(&bytewise.phases);
+        json[at] = was;
+    }
+    free(json);
 }
 END_TEST
 
@@ -442,6 +492,7 @@ int main(void)
                      selection_keeps_order_and_checks_the_rest, a_phase_comes_out_when_it_closes,
                      written_snapshots_read_back, zstd_frames_are_unpacked,
                      the_quick_way_agrees_on_every_changed_byte, the_quick_way_keeps_the_limits,
-                     labels_are_kept_as_sound_text, a_long_zstd_window_is_read_or_named,
+                     pieces_of_any_size_give_one_result, labels_are_kept_as_sound_text,
+                     a_long_zstd_window_is_read_or_named,
                      a_long_value_in_small_pieces_is_read_in_time);
 }
