@@ -25,16 +25,15 @@ struct row_in_progress {
     uint32_t *first, *next; /* the row's words so far */
     uint32_t *after_double; /* just past the last sendpicp, or `first` */
     const struct row_control *mux, *pic;
-    int32_t cycle; /* where the words so far end */
-    bool repeats;  /* so a send may need a patch */
-    bool broken;
+    int32_t next_control; /* the cycle of the earlier of those */
+    int32_t cycle;        /* where the words so far end */
+    bool repeats;         /* so a send may need a patch */
 };
 
-void row_writer_reserve(struct row_writer *writer, const struct row_traffic *timelines,
-                        uint32_t count)
+void row_writer_reserve(struct row_writer *writer, const struct row_traffic *tiles, uint32_t count)
 {
     size_t words = 0, most_receives = 0;
-    for (const struct row_traffic *t = timelines; t < timelines + count; t++) {
+    for (const struct row_traffic *t = tiles; t < tiles + count; t++) {
         /* A control or a send takes at most a word and two of waiting or sending on. */
         words += 3 * ((size_t)t->send_count + t->receive_count * (size_t)5) + 2;
         most_receives = max_u32((uint32_t)most_receives, t->receive_count);
@@ -77,47 +76,104 @@ static struct row_control *add_paired_pics(struct row_control *first, struct row
     return end;
 }
 
-/* R3, R4 and R9. Returns the cycle at which the last write has settled. */
-static int32_t list_controls(struct row_in_progress *row, const struct row_traffic *timeline)
+/* The ends of both lists, as they are being made. */
+struct control_lists {
+    struct row_control *mux, *pic;
+    int32_t settled; /* the cycle at which the last write has; negative if receives overlap */
+};
+
+/* R3 and R4 */
+static struct control_lists list_unpaired(struct control_lists lists,
+                                          const struct row_traffic *traffic)
 {
-    struct row_control *muxes = row->writer->controls, *mux = muxes;
-    struct row_control *pics = muxes + timeline->receive_count * MUXES_PER_RECEIVE + 1, *pic = pics;
-    const struct row_receive *last = timeline->receives + timeline->receive_count;
-    int32_t end = 0, lag = timeline->lag, paired = 0;
+    const struct row_receive *receive = traffic->receives, *last = receive + traffic->receive_count;
+    int32_t end = 0, lag = traffic->lag;
+    uint32_t continues_at = NONE;
+    for (; receive < last; receive++) {
+        struct row_receive next = *receive;
+        if (next.select < end)
+            return (struct control_lists){lists.mux, lists.pic, -1};
+        if (next.select > end && end)
+            *lists.mux++ = (struct row_control){end, MUX_NEUTRAL};
+        *lists.mux++ = (struct row_control){next.select, next.mux};
+        if (next.target != continues_at)
+            *lists.pic++ = (struct row_control){next.select + lag, next.target};
+        continues_at = next.target + next.items;
+        end = next.select + next.items;
+    }
+    *lists.mux++ = (struct row_control){end, MUX_NEUTRAL};
+    lists.settled = end + lag + SETTLE_CYCLES;
+    return lists;
+}
+
+/* R3, R4 and R9 */
+static struct control_lists list_mixed(struct control_lists lists,
+                                       const struct row_traffic *traffic)
+{
+    const struct row_receive *last = traffic->receives + traffic->receive_count;
+    struct row_control *pics = lists.pic;
+    int32_t end = 0, lag = traffic->lag, paired = 0;
     uint32_t continues_at = NONE;
     bool joins_last = false;
-    for (const struct row_receive *receive = timeline->receives; receive < last; receive++) {
+    for (const struct row_receive *receive = traffic->receives; receive < last; receive++) {
         uint32_t mode = receive_mode(receive);
-        row->broken |= receive->select < max_i32(end, 1);
+        if (receive->select < end)
+            return (struct control_lists){lists.mux, lists.pic, -1};
         end = receive->select + receive->items;
         bool joins_next = receive + 1 < last && receive[1].select == end;
         if (!(mode & MODE_LATE)) {
-            *mux++ = (struct row_control){receive->select, receive->mux};
-            *mux = (struct row_control){end, MUX_NEUTRAL | (receive->mux & MUX_PAIRED)};
-            mux += !joins_next;
+            *lists.mux++ = (struct row_control){receive->select, receive->mux};
+            *lists.mux = (struct row_control){end, MUX_NEUTRAL | (receive->mux & MUX_PAIRED)};
+            lists.mux += !joins_next;
         }
         paired = mode != MODE_UNPAIRED;
         if (paired) {
-            if (row->broken)
-                break; /* out of order, add_pic would take quadratic time */
-            pic = add_paired_pics(pics, pic, receive, lag, joins_last, joins_next);
+            lists.pic = add_paired_pics(pics, lists.pic, receive, lag, joins_last, joins_next);
             continues_at = NONE;
         } else {
-            *pic = (struct row_control){receive->select + lag, receive->target};
-            pic += receive->target != continues_at;
+            *lists.pic = (struct row_control){receive->select + lag, receive->target};
+            lists.pic += receive->target != continues_at;
             continues_at = receive->target + receive->items;
         }
         joins_last = joins_next;
     }
-    mux->cycle = pic->cycle = NEVER;
-    row->mux = muxes;
-    row->pic = pics;
-    return timeline->receive_count ? end + lag + paired + SETTLE_CYCLES : 0;
+    lists.settled = end + lag + paired + SETTLE_CYCLES;
+    return lists;
 }
 
-static int32_t next_control(const struct row_in_progress *row)
+/* Returns the cycle at which the last write has settled, or -1 if the receives cannot be made. */
+__attribute__((noinline)) static int32_t list_controls(struct row_control *muxes,
+                                                       struct row_control *pics,
+                                                       const struct row_traffic *traffic)
 {
-    return min_i32(row->mux->cycle, row->pic->cycle);
+    struct control_lists lists = {muxes, pics, 0};
+    if (traffic->receive_count && traffic->receives[0].select < 1)
+        return -1;
+    if (traffic->receives_paired)
+        lists = list_mixed(lists, traffic);
+    else if (traffic->receive_count)
+        lists = list_unpaired(lists, traffic);
+    lists.mux->cycle = lists.pic->cycle = NEVER;
+    return lists.settled;
+}
+
+static void find_next_control(struct row_in_progress *row)
+{
+    row->next_control = min_i32(row->mux->cycle, row->pic->cycle);
+}
+
+static uint32_t take_mux(struct row_in_progress *row)
+{
+    uint32_t value = row->mux++->value;
+    find_next_control(row);
+    return value;
+}
+
+static uint32_t take_pic(struct row_in_progress *row)
+{
+    uint32_t value = row->pic++->value;
+    find_next_control(row);
+    return value;
 }
 
 static void put(struct row_in_progress *row, uint32_t word, int32_t cycles)
@@ -180,24 +236,23 @@ static void insert(struct row_in_progress *row, uint32_t *at, uint32_t word)
 }
 
 /* R1: makes the row a word longer, after its last sendpicp, with no change to what it does. */
-__attribute__((noinline)) static void add_a_word(struct row_in_progress *row)
+__attribute__((noinline)) static bool add_a_word(struct row_in_progress *row)
 {
     for (uint32_t *at = row->next; at > row->after_double; at--) {
         uint32_t halves[2];
         if (halve(row, at - 1, halves)) {
             at[-1] = halves[0];
             insert(row, at, halves[1]);
-            return;
+            return true;
         }
     }
     uint32_t *last = row->after_double;
-    if (last == row->first || sending_cycles(last[-2]) == 1) {
-        row->broken = true;
-        return;
-    }
+    if (last == row->first || sending_cycles(last[-2]) == 1)
+        return false;
     uint32_t rest = sending_cycles(last[-2]) - 1, sctl = last[-2] & SCTL_MASK;
     last[-2] &= ~(uint32_t)SEND_CYCLES_MASK;
     insert(row, last, sctl ? word_sendoff(rest, sctl) : word_delay(rest));
+    return true;
 }
 
 static inline void note_patch(struct row_in_progress *row, const struct row_send *send)
@@ -210,14 +265,14 @@ static inline void note_patch(struct row_in_progress *row, const struct row_send
 }
 
 /* A sendpicp of both next controls. `send` is NULL while the tile is idle. */
-static void put_double(struct row_in_progress *row, const struct row_send *send, uint32_t controls,
+static bool put_double(struct row_in_progress *row, const struct row_send *send, uint32_t controls,
                        int32_t cycles)
 {
     if ((row->next - row->first) % 2) {
         struct row_in_progress copy = *row; /* so that the row itself can stay in registers */
-        add_a_word(&copy);
-        row->next = copy.next;
-        row->broken = copy.broken;
+        if (!add_a_word(&copy))
+            return false;
+        row->next++;
     }
     if (send)
         note_patch(row, send);
@@ -225,110 +280,124 @@ static void put_double(struct row_in_progress *row, const struct row_send *send,
     put(row, word_sendpicp((uint32_t)cycles, item, send ? send->sctl : 0), cycles);
     put(row, controls, 0);
     row->after_double = row->next;
+    return true;
 }
 
 static uint32_t take_double(struct row_in_progress *row)
 {
-    return word_sendpicp_controls(row->mux++->value, row->pic++->value);
+    uint32_t mux = take_mux(row);
+    return word_sendpicp_controls(mux, take_pic(row));
 }
 
 static void wait_until(struct row_in_progress *row, int32_t cycle)
 {
-    while (row->cycle < cycle) {
+    while (__builtin_expect(row->cycle < cycle, 0)) {
         int32_t cycles = min_i32(cycle - row->cycle, MAX_DELAY_CYCLES);
         put(row, word_delay((uint32_t)cycles), cycles);
     }
 }
 
-static void write_idle(struct row_in_progress *row, int32_t end)
+/* This and the two below are false if a control falls where no instruction can put it. */
+static bool write_idle(struct row_in_progress *row, int32_t end)
 {
-    for (int32_t at; (at = next_control(row)) <= end;) {
-        if (at <= row->cycle) {
-            row->broken = true;
-            return;
-        }
-        if (row->mux->cycle == row->pic->cycle) {
+    for (int32_t at; (at = row->next_control) <= end;) {
+        if (at <= row->cycle)
+            return false;
+        if (row->pic->cycle != at) {
+            wait_until(row, at - MAX_DELAYXPIC_CYCLES);
+            put(row, word_delayxpic((uint32_t)(at - row->cycle), take_mux(row)), at - row->cycle);
+        } else if (row->mux->cycle != at) {
+            wait_until(row, at - MAX_DELAYPIC_CYCLES);
+            put(row, word_delaypic((uint32_t)(at - row->cycle), take_pic(row)), at - row->cycle);
+        } else {
             wait_until(row, at - 1);
             uint32_t controls = take_double(row);
             /* It may run on, and spare the delay before whatever comes next. */
-            int32_t cycles = max_i32(min_i32(end, next_control(row) - 1) - row->cycle, 1);
-            put_double(row, NULL, controls, min_i32(cycles, MAX_SEND_CYCLES));
-        } else if (row->mux->cycle == at) {
-            wait_until(row, at - MAX_DELAYXPIC_CYCLES);
-            put(row, word_delayxpic((uint32_t)(at - row->cycle), row->mux++->value),
-                at - row->cycle);
-        } else {
-            wait_until(row, at - MAX_DELAYPIC_CYCLES);
-            put(row, word_delaypic((uint32_t)(at - row->cycle), row->pic++->value),
-                at - row->cycle);
+            int32_t cycles = max_i32(min_i32(end, row->next_control - 1) - row->cycle, 1);
+            if (!put_double(row, NULL, controls, min_i32(cycles, MAX_SEND_CYCLES)))
+                return false;
         }
     }
     wait_until(row, end);
+    return true;
 }
 
 /* The length of the sending instruction that starts now: a control needs one of its own. */
-static int32_t sending_stretch(struct row_in_progress *row, int32_t end)
+static int32_t sending_stretch(const struct row_in_progress *row, int32_t end, int32_t most)
 {
-    int32_t cycles = min_i32(end, next_control(row) - 1) - row->cycle;
-    row->broken |= cycles < 1;
-    return max_i32(cycles, 1);
+    return min_i32(min_i32(end, row->next_control - 1) - row->cycle, most);
 }
 
-static void send_control(struct row_in_progress *row, const struct row_send *send, int32_t end)
+static bool send_control(struct row_in_progress *row, const struct row_send *send, int32_t end)
 {
-    if (row->mux->cycle == row->pic->cycle) {
+    uint32_t word;
+    if (row->mux->cycle < row->pic->cycle) {
+        word = word_sendpic_mux(1, take_mux(row));
+    } else if (row->pic->cycle < row->mux->cycle) {
+        word = word_sendpic_pic(1, take_pic(row));
+    } else {
         uint32_t controls = take_double(row);
-        put_double(row, send, controls, min_i32(sending_stretch(row, end), MAX_SEND_CYCLES));
-        return;
+        int32_t cycles = sending_stretch(row, end, MAX_SEND_CYCLES);
+        return cycles >= 1 && put_double(row, send, controls, cycles);
     }
-    uint32_t word = row->mux->cycle < row->pic->cycle ? word_sendpic_mux(1, row->mux++->value)
-                                                      : word_sendpic_pic(1, row->pic++->value);
-    int32_t cycles = min_i32(sending_stretch(row, end), MAX_SEND_CYCLES);
+    int32_t cycles = sending_stretch(row, end, MAX_SEND_CYCLES);
     put(row, word + ((uint32_t)(cycles - 1) << SEND_CYCLES_SHIFT), cycles);
+    return cycles >= 1;
 }
 
-static void write_send(struct row_in_progress *row, const struct row_send *send)
+static bool write_send(struct row_in_progress *row, const struct row_send *send)
 {
-    int32_t end = send->start + send->items;
-    int32_t cycles = min_i32(sending_stretch(row, end), MAX_SEND_CYCLES);
+    int32_t end = send->start + send->items, cycles = sending_stretch(row, end, MAX_SEND_CYCLES);
+    if (cycles < 1)
+        return false;
     note_patch(row, send);
     put(row, word_send((uint32_t)cycles, send->item, send->sctl), cycles);
-    while (row->cycle < end && !row->broken) {
-        if (next_control(row) == row->cycle + 1) {
-            send_control(row, send, end);
-        } else {
-            cycles = min_i32(sending_stretch(row, end), MAX_SENDOFF_CYCLES);
+    while (row->cycle < end) {
+        if (row->next_control > row->cycle + 1) {
+            cycles = sending_stretch(row, end, MAX_SENDOFF_CYCLES);
             put(row, word_sendoff((uint32_t)cycles, send->sctl), cycles);
+        } else if (!send_control(row, send, end)) {
+            return false;
         }
     }
+    return true;
+}
+
+static bool write_sends(struct row_in_progress *row, const struct row_traffic *traffic)
+{
+    const struct row_send *end = traffic->sends + traffic->send_count;
+    for (const struct row_send *send = traffic->sends; send < end; send++) {
+        if (send->start != row->cycle) {
+            /* The room for waiting was reckoned from the last send. */
+            bool in_order = send->start > row->cycle && send->start <= end[-1].start;
+            if (!in_order || !write_idle(row, send->start))
+                return false;
+        }
+        if (!write_send(row, send))
+            return false;
+    }
+    return true;
 }
 
 __attribute__((flatten)) int32_t row_write(struct row_writer *writer,
-                                           const struct row_traffic *timeline)
+                                           const struct row_traffic *traffic)
 {
     uint32_t *first = writer->words + writer->word_count;
+    struct row_control *muxes = writer->controls;
+    struct row_control *pics = muxes + (size_t)traffic->receive_count * MUXES_PER_RECEIVE + 1;
+    int32_t end = list_controls(muxes, pics, traffic);
+    if (end < 0)
+        return -1;
+    end = max_i32(end, max_i32(traffic->lent_until, traffic->send_count ? MIN_SENDER_CYCLES : 0));
     struct row_in_progress row = {.writer = writer,
                                   .first = first,
                                   .next = first,
                                   .after_double = first,
+                                  .mux = muxes,
+                                  .pic = pics,
                                   .repeats = writer->phase->iterations > 1};
-    int32_t end = max_i32(list_controls(&row, timeline), timeline->lent_until);
-    const struct row_send *send = timeline->sends, *sends_end = send + timeline->send_count;
-    if (send < sends_end)
-        end = max_i32(end, MIN_SENDER_CYCLES);
-    for (; send < sends_end && !row.broken; send++) {
-        if (send->start != row.cycle) {
-            /* The room for waiting was reckoned from the last send. */
-            if (send->start > sends_end[-1].start)
-                return -1;
-            write_idle(&row, send->start);
-            row.broken |= send->start != row.cycle;
-        }
-        write_send(&row, send);
-    }
-    if (!row.broken)
-        write_idle(&row, end); /* R8 */
-    if (row.broken)
+    find_next_control(&row);
+    if (!write_sends(&row, traffic) || !write_idle(&row, end)) /* R8 */
         return -1;
     put(&row, OP_RETURN, 0);
     writer->word_count = (size_t)(row.next - writer->words);

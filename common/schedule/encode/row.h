@@ -27,6 +27,7 @@ struct row_traffic {
     const struct row_send *sends;
     const struct row_receive *receives;
     uint32_t send_count, receive_count;
+    bool receives_paired; /* any of them */
     int32_t lag;
     int32_t lent_until;     /* the end of the last loan of the tile's lane */
     uint32_t incoming_base; /* pointers are relative to it */
@@ -47,12 +48,11 @@ struct row_writer {
     struct row_control *controls;
 };
 
-/* Makes room for rows of these timelines. */
-void row_writer_reserve(struct row_writer *writer, const struct row_traffic *timelines,
-                        uint32_t count);
+/* Makes room for the rows of these tiles. */
+void row_writer_reserve(struct row_writer *writer, const struct row_traffic *tiles, uint32_t count);
 
 /* Returns how many cycles the row lasts, or -1 if these messages cannot be put in a row. */
-int32_t row_write(struct row_writer *writer, const struct row_traffic *timeline);
+int32_t row_write(struct row_writer *writer, const struct row_traffic *traffic);
 
 /* Each tile's words under a plan, or 0 where its row cannot be written. */
 uint32_t *measure_rows(struct work *work, const struct plan *plan, const struct phase *phase);

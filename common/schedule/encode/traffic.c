@@ -6,6 +6,7 @@
 #include "common/schedule/encode/traffic.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/machine/instruction.h"
 #include "common/schedule/problem/problem.h"
@@ -173,7 +174,9 @@ static void allocate_ends(struct work *work, struct train_ends *ends, uint32_t t
 {
     for (uint32_t tile = 0; tile < tile_count; tile++)
         ends->starts[tile + 2] += ends->starts[tile + 1];
-    ends->items = NEW(work, struct train_end, ends->starts[tile_count + 1]);
+    size_t count = ends->starts[tile_count + 1];
+    ends->items = NEW(work, struct train_end, count + TRAINS_AHEAD);
+    memset(ends->items + count, 0, TRAINS_AHEAD * sizeof *ends->items); /* for take_end */
 }
 
 struct message_index *message_index_create(struct work *work, const struct plan *plan,
@@ -210,35 +213,40 @@ uint32_t message_index_count(const struct message_index *index, uint32_t tile)
 
 ALWAYS_INLINE void prefetch_range(const void *start, size_t size)
 {
+    __builtin_prefetch(start);
+    if (size <= sizeof(struct message))
+        return;
     size = size < MAX_PREFETCH ? size : MAX_PREFETCH;
-    for (size_t offset = 0; offset < size - 1; offset += CACHE_LINE)
+    for (size_t offset = CACHE_LINE; offset < size; offset += CACHE_LINE)
         __builtin_prefetch((const char *)start + offset);
     __builtin_prefetch((const char *)start + size - 1);
 }
 
-/* Returns item `i`, and begins to fetch what a later one names, of this tile or the next. */
-static inline struct train_end take_end(const struct message_index *index, struct train_ends ends,
-                                        uint32_t i, const uint32_t *addresses)
+/* Returns `*next`, and begins to fetch what a later one names, of this tile or the next. */
+ALWAYS_INLINE struct train_end take_end(const struct train_end *next,
+                                        const struct message *messages, const uint32_t *addresses)
 {
-    if (i + TRAINS_AHEAD < ends.starts[index->phase->tile_count]) {
-        struct train_end ahead = ends.items[i + TRAINS_AHEAD];
-        prefetch_range(&index->plan->messages[ahead.message], ahead.count * sizeof(struct message));
-        prefetch_range(&addresses[ahead.address], ahead.count * sizeof *addresses);
-    }
-    return ends.items[i];
+    struct train_end ahead = next[TRAINS_AHEAD];
+    prefetch_range(&messages[ahead.message], ahead.count * sizeof *messages);
+    prefetch_range(&addresses[ahead.address], ahead.count * sizeof *addresses);
+    return *next;
 }
 
-static void gather_sends(const struct message_index *index, uint32_t tile, struct row_send *next)
+__attribute__((noinline)) static void gather_sends(const struct message_index *index, uint32_t tile,
+                                                   struct row_send *next)
 {
     const uint32_t *addresses = index->phase->source_addresses;
-    for (uint32_t i = index->sends.starts[tile]; i < index->sends.starts[tile + 1]; i++) {
-        struct train_end train = take_end(index, index->sends, i, addresses);
+    const struct train_end *trains = index->sends.items,
+                           *end = trains + index->sends.starts[tile + 1];
+    for (trains += index->sends.starts[tile]; trains < end; trains++) {
+        struct train_end train = take_end(trains, index->plan->messages, addresses);
         const struct message *messages = &index->plan->messages[train.message];
+        const uint32_t *address = &addresses[train.address];
         bool paired = train.sctl & SCTL_PAIRED;
         for (size_t k = 0; k < train.count; k++)
             *next++ = (struct row_send){
                 .start = messages[k].start,
-                .item = (addresses[train.address + k] / WORD_BYTES + messages[k].offset) >> paired,
+                .item = (address[k] / WORD_BYTES + messages[k].offset) >> paired,
                 .transfer = messages[k].transfer,
                 .items = (uint16_t)(messages[k].words >> paired),
                 .sctl = train.sctl,
@@ -246,29 +254,37 @@ static void gather_sends(const struct message_index *index, uint32_t tile, struc
     }
 }
 
-static void gather_receives(const struct message_index *index, uint32_t tile,
-                            struct row_receive *next)
+/* Returns whether any is paired. */
+__attribute__((noinline)) static bool gather_receives(const struct message_index *index,
+                                                      uint32_t tile, struct row_receive *next)
 {
     const uint32_t *addresses = index->phase->destination_addresses;
     const struct site *sites = index->sites;
-    for (uint32_t i = index->receives.starts[tile]; i < index->receives.starts[tile + 1]; i++) {
-        struct train_end train = take_end(index, index->receives, i, addresses);
+    bool any_paired = false;
+    const struct train_end *trains = index->receives.items,
+                           *end = trains + index->receives.starts[tile + 1];
+    for (trains += index->receives.starts[tile]; trains < end; trains++) {
+        struct train_end train = take_end(trains, index->plan->messages, addresses);
         const struct message *messages = &index->plan->messages[train.message];
+        const uint32_t *address = &addresses[train.address];
         bool paired = messages->form & MESSAGE_PAIRED;
         struct receiver receiver = {.tile = (uint16_t)tile};
         receiver_locate(&receiver, sites, train.source, paired);
         uint32_t mode = (uint32_t)receiver.mode << TARGET_MODE_SHIFT;
         int mux = sites[train.source].physical;
-        if (paired)
+        if (paired) {
             mux = MUX_PAIRED + (mux ^ (sites[tile].physical & 2));
+            any_paired = true;
+        }
         for (size_t k = 0; k < train.count; k++)
             *next++ = (struct row_receive){
                 .select = messages[k].start + receiver.route,
-                .target = (addresses[train.address + k] / WORD_BYTES + messages[k].offset) | mode,
+                .target = (address[k] / WORD_BYTES + messages[k].offset) | mode,
                 .items = (uint16_t)(messages[k].words >> paired),
                 .mux = (uint16_t)mux,
             };
     }
+    return any_paired;
 }
 
 static int compare_receives(const void *left, const void *right)
@@ -319,13 +335,14 @@ struct row_traffic gather_traffic(struct work *work, const struct message_index 
     struct row_send *sends = NEW(work, struct row_send, send_count);
     struct row_receive *receives = NEW(work, struct row_receive, receive_count);
     gather_sends(index, tile, sends);
-    gather_receives(index, tile, receives);
+    bool paired = gather_receives(index, tile, receives);
     order_receives(receives, receive_count);
     return (struct row_traffic){
         .sends = sends,
         .receives = receives,
         .send_count = send_count,
         .receive_count = receive_count,
+        .receives_paired = paired,
         .lag = index->sites[tile].lag,
         .lent_until = index->lent_until[tile],
         .incoming_base = take_incoming_base(index, tile, receives),
