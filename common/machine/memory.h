@@ -18,8 +18,8 @@ enum {
 /* Elements are numbered from 0. The address must lie in tile memory. */
 static inline uint32_t memory_element(uint32_t address)
 {
-    return address < MEMORY_WIDE_START ? (address - MEMORY_START) >> 14
-                                       : NARROW_ELEMENTS + ((address - MEMORY_WIDE_START) >> 15);
+    uint32_t narrow = (address - MEMORY_START) >> 14, wide = (narrow + NARROW_ELEMENTS) / 2;
+    return narrow < wide ? narrow : wide; /* they meet at MEMORY_WIDE_START */
 }
 
 static inline uint32_t memory_element_start(uint32_t element)

@@ -1,6 +1,6 @@
 /*
- * Most writes continue the last one on their tile, so they are first joined into stretches, which
- * are far fewer. Those are sorted by tile, and each tile's are then laid on one bitmap.
+ * Each tile's writes are listed, and joined where one continues the last. A tile's are then laid on
+ * one bitmap, and the reads that come near any are looked up in it.
  */
 #include "common/snapshot/overlap.h"
 
@@ -10,129 +10,134 @@
 
 enum { BITMAP_SIZE = MEMORY_WORDS / 64 + 1 };
 
-/* Word addresses. */
+/* Byte addresses. */
 struct extent {
-    uint32_t start;
-    uint32_t end : 20;
-    uint32_t tile : 11;
-    uint32_t is_write : 1;
+    uint32_t start, end;
 };
 
-struct extents {
-    struct work *work;
-    LIST(struct extent) list; /* each tile's writes come before its reads */
-    uint32_t *counts;         /* by tile */
-    uint32_t *written;        /* by tile: a bit for each element */
+struct tile_extents {
+    struct extent *writes; /* just after one of zeros, which nothing continues */
+    struct extent *last_write;
+    struct extent hull;
+    uint32_t elements; /* of the hull */
+    LIST(struct extent) reads;
 };
 
-static void add_extent(struct extents *extents, uint32_t tile, uint32_t start, uint32_t end,
-                       bool is_write)
+static struct tile_extents *allocate_extents(struct work *work, const struct phase *phase,
+                                             struct series_list list)
 {
-    *APPEND(extents->work, extents->list) =
-        (struct extent){start / WORD_BYTES, end / WORD_BYTES & 0xfffff, tile & 0x7ff, is_write};
-    extents->counts[tile]++;
+    uint32_t *counts = ZEROED(work, uint32_t, phase->tile_count);
+    size_t total = phase->tile_count;
+    for (uint32_t i = 0; i < list.count; i++) {
+        const struct transfer first = phase->transfers[list.items[i].first];
+        const uint16_t *tiles = &phase->destination_tiles[first.first_destination];
+        for (size_t k = 0; k < first.destination_count; k++)
+            counts[tiles[k]]++;
+        total += first.destination_count;
+    }
+    struct tile_extents *tiles = NEW(work, struct tile_extents, phase->tile_count);
+    struct extent *next = NEW(work, struct extent, total);
+    for (uint32_t tile = 0; tile < phase->tile_count; next += 1 + counts[tile++]) {
+        *next = (struct extent){0};
+        tiles[tile] = (struct tile_extents){.writes = next + 1, .last_write = next};
+    }
+    return tiles;
 }
 
-struct open_stretch {
-    uint32_t start, end; /* in bytes; both 0 before the tile's first write */
-};
-
-static void close_stretch(struct extents *extents, uint32_t tile, struct open_stretch stretch)
+static void add_writes(struct tile_extents *extents, const struct phase *phase,
+                       struct transfer_series series)
 {
-    if (!stretch.end)
+    const struct transfer first = phase->transfers[series.first];
+    const uint16_t *tiles = &phase->destination_tiles[first.first_destination];
+    const uint32_t *addresses = &phase->destination_addresses[first.first_destination];
+    for (size_t k = 0; k < first.destination_count; k++) {
+        struct extent *last = extents[tiles[k]].last_write;
+        if (last->end != addresses[k]) {
+            extents[tiles[k]].last_write = ++last;
+            last->start = addresses[k];
+        }
+        last->end = addresses[k] + series.words * WORD_BYTES;
+    }
+}
+
+static void find_hull(struct tile_extents *tile)
+{
+    struct extent hull = {MEMORY_END, MEMORY_START};
+    for (const struct extent *write = tile->writes; write <= tile->last_write; write++) {
+        hull.start = min_u32(hull.start, write->start);
+        hull.end = max_u32(hull.end, write->end);
+    }
+    tile->hull = hull;
+    if (hull.start < hull.end)
+        tile->elements = memory_elements(hull.start, (hull.end - hull.start) / WORD_BYTES);
+}
+
+static void add_reads(struct work *work, struct tile_extents *tiles, const struct phase *phase,
+                      struct transfer_series series)
+{
+    const struct transfer *transfer = &phase->transfers[series.first];
+    struct tile_extents *tile = &tiles[transfer->source];
+    if (!(series.read_hull & tile->elements))
         return;
-    add_extent(extents, tile, stretch.start, stretch.end, true);
-    extents->written[tile] |=
-        memory_elements(stretch.start, (stretch.end - stretch.start) / WORD_BYTES);
-}
-
-static void add_writes(struct extents *extents, const struct phase *phase, struct series_list list)
-{
-    struct open_stretch *open = ZEROED(extents->work, struct open_stretch, phase->tile_count);
-    for (const struct transfer_series *series = list.items; series < list.items + list.count;
-         series++) {
-        const struct transfer *first = &phase->transfers[series->first];
-        uint32_t bytes = series->words * WORD_BYTES, d = first->first_destination;
-        for (uint32_t end = d + first->destination_count; d < end; d++) {
-            uint32_t tile = phase->destination_tiles[d], address = phase->destination_addresses[d];
-            if (open[tile].end != address) {
-                close_stretch(extents, tile, open[tile]);
-                open[tile].start = address;
-            }
-            open[tile].end = address + bytes;
+    for (const struct transfer *end = transfer + series.count; transfer < end; transfer++) {
+        for (uint32_t i = 0; i < transfer->source_count; i++) {
+            uint32_t address = phase->source_addresses[transfer->first_source + i];
+            struct extent read = {address, address + transfer->words * WORD_BYTES};
+            if (read.start < tile->hull.end && read.end > tile->hull.start)
+                *APPEND(work, tile->reads) = read;
         }
     }
-    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
-        close_stretch(extents, tile, open[tile]);
 }
 
-static void add_transfer_reads(struct extents *extents, const struct phase *phase,
-                               const struct transfer *transfer)
+static bool writes_ascend(const struct tile_extents *tile)
 {
-    uint32_t tile = transfer->source, words = transfer->words;
-    for (uint32_t i = 0; i < transfer->source_count; i++) {
-        uint32_t address = phase->source_addresses[transfer->first_source + i];
-        if (extents->written[tile] & memory_elements(address, words))
-            add_extent(extents, tile, address, address + words * WORD_BYTES, false);
-    }
-}
-
-static void add_reads(struct extents *extents, const struct phase *phase, struct series_list list)
-{
-    for (const struct transfer_series *series = list.items; series < list.items + list.count;
-         series++) {
-        const struct transfer *transfers = &phase->transfers[series->first];
-        if (!(series->read_hull & extents->written[transfers->source]))
-            continue;
-        for (uint32_t i = 0; i < series->count; i++)
-            add_transfer_reads(extents, phase, &transfers[i]);
-    }
-}
-
-/* Writes alone, each above the last. */
-static bool plainly_apart(const struct extent *next, const struct extent *end)
-{
-    for (next++; next < end; next++)
-        if (!next->is_write || next->start < next[-1].end)
+    for (const struct extent *write = tile->writes; write < tile->last_write; write++)
+        if (write->end > write[1].start)
             return false;
     return true;
 }
 
-/* The bitmap is clear before, and after too if nothing overlaps. */
-static bool any_overlap(uint64_t *bitmap, const struct extent *next, const struct extent *end)
+/* The log of the largest unit, in bytes, of which every extent is made. */
+static uint32_t common_unit(const struct extent *next, const struct extent *end)
 {
-    uint32_t low = MEMORY_WORDS, high = 0;
-    for (; next < end; next++) {
-        if (bits_touch(bitmap, next->start, next->end, next->is_write ? UINT64_MAX : 0))
+    uint32_t bits = 0;
+    for (; next < end; next++)
+        bits |= next->start | next->end;
+    return (uint32_t)__builtin_ctz(bits);
+}
+
+/* The bitmap is clear before, and after too if nothing overlaps. */
+static bool has_overlap(uint64_t *bitmap, const struct tile_extents *tile)
+{
+    if (!tile->reads.count && writes_ascend(tile))
+        return false;
+    uint32_t unit = common_unit(tile->writes, tile->last_write + 1);
+    for (const struct extent *write = tile->writes; write <= tile->last_write; write++)
+        if (bits_touch(bitmap, write->start >> unit, write->end >> unit, UINT64_MAX))
             return true;
-        low = min_u32(low, next->start);
-        high = max_u32(high, next->end);
+    for (uint32_t i = 0; i < tile->reads.count; i++) {
+        struct extent read = tile->reads.items[i];
+        if (bits_touch(bitmap, read.start >> unit, ((read.end - 1) >> unit) + 1, 0))
+            return true;
     }
-    memset(&bitmap[low / 64], 0, (high / 64 - low / 64 + 1) * sizeof *bitmap);
+    uint32_t low = (tile->hull.start >> unit) / 64, high = (tile->hull.end >> unit) / 64;
+    memset(&bitmap[low], 0, (high - low + 1) * sizeof *bitmap);
     return false;
 }
 
-static bool find_overlap(struct work *work, const struct phase *phase, struct series_list series)
+static bool find_overlap(struct work *work, const struct phase *phase, struct series_list list)
 {
-    struct extents extents = {
-        .work = work,
-        .counts = ZEROED(work, uint32_t, phase->tile_count + 1),
-        .written = ZEROED(work, uint32_t, phase->tile_count),
-    };
-    add_writes(&extents, phase, series);
-    add_reads(&extents, phase, series);
-
-    uint32_t *ends = extents.counts;
-    counts_to_starts(ends, phase->tile_count);
-    struct extent *by_tile = NEW(work, struct extent, extents.list.count);
-    for (uint32_t i = 0; i < extents.list.count; i++)
-        by_tile[ends[extents.list.items[i].tile]++] = extents.list.items[i];
-
+    struct tile_extents *tiles = allocate_extents(work, phase, list);
+    for (uint32_t i = 0; i < list.count; i++)
+        add_writes(tiles, phase, list.items[i]);
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++)
+        find_hull(&tiles[tile]);
+    for (uint32_t i = 0; i < list.count; i++)
+        add_reads(work, tiles, phase, list.items[i]);
     uint64_t *bitmap = ZEROED(work, uint64_t, BITMAP_SIZE);
-    for (uint32_t tile = 0, start = 0; tile < phase->tile_count; start = ends[tile++]) {
+    for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         work_poll(work);
-        const struct extent *first = by_tile + start, *end = by_tile + ends[tile];
-        if (first < end && !plainly_apart(first, end) && any_overlap(bitmap, first, end))
+        if (has_overlap(bitmap, &tiles[tile]))
             return true;
     }
     return false;

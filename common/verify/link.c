@@ -8,6 +8,7 @@
 #include "common/verify/fault.h"
 #include "common/verify/timeline.h"
 
+enum { MOST_CACHED_SENDS = 1 << 16 }; /* so few need no prefetching */
 enum { BATCH_RUNS = 32, BATCH_RECEIVES = 256, SENDS_PER_CACHE_LINE = 64 / sizeof(struct send) };
 
 /* Receives that follow one another, from one source at one width. */
@@ -19,7 +20,8 @@ struct receive_run {
     const uint32_t *slot; /* of the first one's send */
 };
 
-static void find_route(const struct timeline *timeline, uint32_t tile, struct receive_run *run)
+ALWAYS_INLINE void find_route(const struct timeline *timeline, uint32_t tile,
+                              struct receive_run *run)
 {
     struct site from = timeline->tiles[run->receives->source].site, to = timeline->tiles[tile].site;
     int32_t route = site_route(from, to);
@@ -36,14 +38,15 @@ static uint32_t select_cycle(const struct tile_timeline *receiver, const struct 
 }
 
 /* Where the sends that start near `start` are listed; NULL if there can be none. */
-static const uint32_t *find_slot(const struct tile_timeline *source, uint32_t start)
+ALWAYS_INLINE const uint32_t *find_slot(const struct tile_timeline *source, uint32_t start)
 {
     uint32_t slot = start >> source->slot_bits;
     return source->send_count && slot < source->slot_count ? &source->slots[slot] : NULL;
 }
 
-/* The send that starts then, if there is one. Otherwise any index, perhaps past the last. */
-static uint32_t find_send(const struct tile_timeline *source, const uint32_t *slot, uint32_t start)
+/* The send that starts then, if there is one. Otherwise any index up to their count. */
+ALWAYS_INLINE uint32_t find_send(const struct tile_timeline *source, const uint32_t *slot,
+                                 uint32_t start)
 {
     if (!slot)
         return source->send_count;
@@ -51,11 +54,6 @@ static uint32_t find_send(const struct tile_timeline *source, const uint32_t *sl
     for (uint32_t count = slot[1] - low; count > 1; count -= count / 2)
         low += source->sends[low + count / 2].start <= start ? count / 2 : 0;
     return low;
-}
-
-static bool starts_at(const struct tile_timeline *source, uint32_t index, uint32_t start)
-{
-    return index < source->send_count && source->sends[index].start == start;
 }
 
 static bool check_direction(uint32_t tile, const struct receive *receive, const struct send *send,
@@ -94,15 +92,11 @@ static bool check_agreement(const struct timeline *timeline, uint32_t tile,
 }
 
 /*
- * A pair counts once, or twice if it is the sender's own, so that "more than one" always means
- * "needs both directions". Counting stops there, which spares a multicast's cache line.
- *
- * Returns 1 if the send now has the listeners that its sctl claims, and -1 if it has no longer.
+ * Counting stops at two, which spares a multicast's cache line. Returns 1 if the send now has the
+ * listeners that its sctl claims, and -1 if it has no longer.
  */
-static inline int32_t count_listener(struct send *send, uint32_t tile, struct receive receive)
+ALWAYS_INLINE int32_t count_listener(struct send *send)
 {
-    if (receive.paired && tile % 2 && receive.source / 2 != tile / 2)
-        return 0;
     if (atomic_load_explicit(&send->listeners, memory_order_relaxed) >= 2)
         return 0;
     bool directed = (send->sctl & SCTL_BOTH) != SCTL_BOTH;
@@ -115,61 +109,82 @@ static inline int32_t count_listener(struct send *send, uint32_t tile, struct re
     return 0;
 }
 
-/* A start before cycle 0 wraps round, to one that no send has. */
-static bool link_run(struct timeline *timeline, uint32_t tile, const struct receive_run *run,
-                     struct error *error)
+/* Links any receive, or names its fault. A start before cycle 0 wraps round, and no send has it. */
+static bool link_receive(struct timeline *timeline, uint32_t tile, struct receive *receive,
+                         struct error *error)
 {
-    const struct tile_timeline *receiver = &timeline->tiles[tile];
-    const struct tile_timeline source = timeline->tiles[run->receives->source];
-    uint32_t flight = run->flight,
-             index = find_send(&source, run->slot, run->receives->start - flight);
-    uint32_t width = run->receives->paired ? SCTL_PAIRED : 0;
-    uint32_t directed = run->receives->source == tile ? 0 : width + run->direction;
-    bool based = timeline->table->incoming_bases[tile];
-    int32_t satisfied = 0;
-    for (struct receive *at = run->receives, *end = at + run->count; at < end; at++, index++) {
-        struct receive receive = *at;
-        uint32_t start = receive.start - flight;
-        if (!starts_at(&source, index, start)) {
-            index = find_send(&source, find_slot(&source, start), start);
-            if (!starts_at(&source, index, start))
-                return FAULT(error, "R3", tile, select_cycle(receiver, at),
-                             "tile %u is selected, but starts no message that would arrive then",
-                             receive.source);
-        }
-        at->send = index;
-        struct send *send = &source.sends[index];
-        bool plainly_agrees = send->items == receive.items && !based &&
-                              (send->sctl == directed || send->sctl == width + SCTL_BOTH);
-        if (!plainly_agrees && !(check_agreement(timeline, tile, at, send, error) &&
-                                 check_direction(tile, at, send, run->direction, error)))
-            return false;
-        satisfied += count_listener(send, tile, receive);
-    }
-    timeline->satisfied[tile] += satisfied;
+    const struct tile_timeline *source = &timeline->tiles[receive->source];
+    struct receive_run run = {.receives = receive};
+    find_route(timeline, tile, &run);
+    uint32_t start = receive->start - run.flight;
+    receive->send = find_send(source, find_slot(source, start), start);
+    if (receive->send >= source->send_count || source->sends[receive->send].start != start)
+        return FAULT(error, "R3", tile, select_cycle(&timeline->tiles[tile], receive),
+                     "tile %u is selected, but starts no message that would arrive then",
+                     receive->source);
+    struct send *send = &source->sends[receive->send];
+    if (!check_agreement(timeline, tile, receive, send, error) ||
+        !check_direction(tile, receive, send, run.direction, error))
+        return false;
+    /* A pair counts once, or twice if it is the sender's own: more than one needs both directions.
+     */
+    if (!receive->paired || tile % 2 == 0 || receive->source / 2 == tile / 2)
+        timeline->satisfied[tile] += count_listener(send);
     return true;
 }
 
-/* Takes runs from `*next` on, and returns how many. */
-static uint32_t take_runs(const struct timeline *timeline, uint32_t tile, struct receive **next,
-                          struct receive *end, struct receive_run *runs)
+/* Links unpaired receives for as long as each plainly agrees with the next send. Returns the rest.
+ */
+ALWAYS_INLINE struct receive *link_in_step(struct timeline *timeline, uint32_t tile,
+                                           struct receive_run run, uint32_t index)
 {
-    struct receive *at = *next;
-    uint32_t count = 0;
-    if (end - at > BATCH_RECEIVES)
-        end = at + BATCH_RECEIVES;
-    while (at < end && count < BATCH_RUNS) {
-        struct receive_run *run = &runs[count++];
-        struct receive *first = run->receives = at++;
-        while (at < end && at->source == first->source && at->paired == first->paired)
-            at++;
-        run->count = (uint32_t)(at - first);
-        find_route(timeline, tile, run);
-        run->slot = find_slot(&timeline->tiles[first->source], first->start - run->flight);
-        __builtin_prefetch(run->slot);
+    const struct tile_timeline *source = &timeline->tiles[run.receives->source];
+    struct send *sends = source->sends;
+    struct receive *at = run.receives, *end = at + min_u32(run.count, source->send_count - index);
+    uint32_t directed = at->source == tile ? SCTL_BOTH : run.direction;
+    int32_t satisfied = 0;
+    for (; at < end; at++, index++) {
+        struct send *send = &sends[index];
+        if (send->start != at->start - run.flight || send->items != at->items ||
+            (send->sctl != directed && send->sctl != SCTL_BOTH))
+            break;
+        at->send = index;
+        satisfied += count_listener(send);
     }
-    *next = at;
-    return count;
+    timeline->satisfied[tile] += satisfied;
+    return at;
+}
+
+ALWAYS_INLINE bool link_run(struct timeline *timeline, uint32_t tile, struct receive_run run,
+                            struct error *error)
+{
+    struct receive *end = run.receives + run.count;
+    const struct tile_timeline *source = &timeline->tiles[run.receives->source];
+    uint32_t index = find_send(source, run.slot, run.receives->start - run.flight);
+    for (;;) {
+        if (!run.receives->paired)
+            run.receives = link_in_step(timeline, tile, run, index);
+        if (run.receives == end)
+            return true;
+        if (!link_receive(timeline, tile, run.receives, error))
+            return false;
+        index = run.receives++->send + 1;
+        run.count = (uint32_t)(end - run.receives);
+        if (!run.count)
+            return true;
+    }
+}
+
+ALWAYS_INLINE struct receive_run take_run(const struct timeline *timeline, uint32_t tile,
+                                          struct receive *first, const struct receive *end)
+{
+    const struct receive *at = first + 1;
+    while (at < end && at->source == first->source && at->paired == first->paired)
+        at++;
+    struct receive_run run = {.receives = first, .count = (uint32_t)(at - first)};
+    find_route(timeline, tile, &run);
+    run.slot = find_slot(&timeline->tiles[first->source], first->start - run.flight);
+    return run;
 }
 
 ALWAYS_INLINE void prefetch_sends(const struct timeline *timeline, const struct receive_run *run)
@@ -184,20 +199,43 @@ ALWAYS_INLINE void prefetch_sends(const struct timeline *timeline, const struct 
     __builtin_prefetch(&source->sends[last]);
 }
 
+/* Returns the receives that are left, or NULL on a fault. */
+static struct receive *link_batch(struct timeline *timeline, uint32_t tile, struct receive *next,
+                                  struct receive *end, struct error *error)
+{
+    struct receive_run runs[BATCH_RUNS];
+    uint32_t count = 0;
+    if (end - next > BATCH_RECEIVES)
+        end = next + BATCH_RECEIVES;
+    for (; next < end && count < BATCH_RUNS; next += runs[count++].count) {
+        runs[count] = take_run(timeline, tile, next, end);
+        __builtin_prefetch(runs[count].slot);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        prefetch_sends(timeline, &runs[i]);
+    for (uint32_t i = 0; i < count; i++)
+        if (!link_run(timeline, tile, runs[i], error))
+            return NULL;
+    return next;
+}
+
 bool timeline_link(struct timeline *timeline, uint32_t tile, struct error *error)
 {
     const struct tile_timeline *receiver = &timeline->tiles[tile];
     if (!receiver->receive_count)
         return true;
     struct receive *next = receiver->receives, *end = next + receiver->receive_count;
-    while (next < end) {
-        struct receive_run runs[BATCH_RUNS];
-        uint32_t count = take_runs(timeline, tile, &next, end, runs);
-        for (uint32_t i = 0; i < count; i++)
-            prefetch_sends(timeline, &runs[i]);
-        for (uint32_t i = 0; i < count; i++)
-            if (!link_run(timeline, tile, &runs[i], error))
-                return false;
+    if (timeline->table->incoming_bases[tile]) /* then it has no other */
+        return link_receive(timeline, tile, next, error);
+    if (timeline->send_count > MOST_CACHED_SENDS) {
+        while (next && next < end)
+            next = link_batch(timeline, tile, next, end, error);
+        return next;
+    }
+    for (struct receive_run run; next < end; next += run.count) {
+        run = take_run(timeline, tile, next, end);
+        if (!link_run(timeline, tile, run, error))
+            return false;
     }
     return true;
 }

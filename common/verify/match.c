@@ -18,7 +18,7 @@
 
 #define MOVING 0x80000000U
 
-enum { LEAST_MEAN_STRETCH = 4 };
+enum { LEAST_MEAN_STRETCH = 4, SHORT_STRETCHES = 8 };
 
 static uint64_t write_pack(uint32_t address, uint32_t words, uint32_t origin)
 {
@@ -30,9 +30,14 @@ static uint32_t write_start(uint64_t write)
     return (uint32_t)(write >> 46);
 }
 
+static uint32_t write_words(uint64_t write)
+{
+    return (uint32_t)(write >> 32) % (1U << 14);
+}
+
 static uint32_t write_end(uint64_t write)
 {
-    return write_start(write) + (uint32_t)(write >> 32) % (1U << 14);
+    return write_start(write) + write_words(write);
 }
 
 static uint64_t wanted_write(const struct phase *phase, uint32_t index)
@@ -104,24 +109,31 @@ void match_destroy(struct match *match)
     free(match->writes);
 }
 
-/* Returns how many. A write that lies wholly in scratch is left out, since no transfer reads it. */
-static uint32_t list_received(const struct match *match, uint32_t tile, uint64_t *writes)
+static void list_received(const struct timeline *timeline, uint32_t tile, uint64_t *writes)
 {
-    const struct timeline *timeline = match->timeline;
-    const struct tile_timeline *receiver = &timeline->tiles[tile];
-    struct scratch_range scratch = phase_scratch(match->phase, tile);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < receiver->receive_count; i++) {
-        const struct receive *receive = &receiver->receives[i];
-        uint32_t words = receive_words(receive);
-        if (scratch.bytes && scratch_overlap(scratch, receive->address, words) == words)
-            continue;
+    const struct receive *receives = timeline->tiles[tile].receives;
+    for (uint32_t i = 0, count = timeline->tiles[tile].receive_count; i < count; i++) {
+        const struct receive *receive = &receives[i];
         const struct send *send = receive_send(timeline, receive);
         uint32_t origin =
             send->patch == NO_PATCH ? location_of(receive->source, send->address) : MOVING | i;
-        writes[count++] = write_pack(receive->address, words, origin);
+        writes[i] = write_pack(receive->address, send_words(send), origin);
     }
-    return count;
+}
+
+/* No transfer reads scratch, so a write that lies wholly in it is left out. Returns how many stay.
+ */
+static uint32_t drop_scratch(uint64_t *writes, uint32_t count, struct scratch_range scratch)
+{
+    if (!scratch.bytes)
+        return count;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t start = write_start(writes[i]), words = write_words(writes[i]);
+        if (scratch_overlap(scratch, start * WORD_BYTES, words) < words)
+            writes[kept++] = writes[i];
+    }
+    return kept;
 }
 
 static uint32_t wanted_origin(const struct phase *phase, uint32_t origin, uint32_t iteration)
@@ -164,62 +176,81 @@ static bool disjoint(const uint64_t *writes, uint32_t count)
     return !overlap;
 }
 
-/* Lists each stretch of writes that continue one another: its word address, then its first. */
+/* How many writes, from the first, each continue the one before. */
+static uint32_t stretch_length(const uint64_t *writes, uint32_t count)
+{
+    uint32_t length = 0;
+    for (uint32_t reached = write_start(writes[0]); length < count; length++) {
+        if (write_start(writes[length]) != reached)
+            break;
+        reached = write_end(writes[length]);
+    }
+    return length;
+}
+
+/* Packs each stretch like a write, with its length and its first. Returns 0 if there are many. */
 static uint32_t find_stretches(const uint64_t *writes, uint32_t count, uint64_t *stretches)
 {
-    uint32_t found = 0, reached = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        stretches[found] = (uint64_t)write_start(writes[i]) << 46 | i;
-        found += write_start(writes[i]) != reached;
-        reached = write_end(writes[i]);
+    uint32_t found = 0;
+    for (uint32_t i = 0, length; i < count; i += length) {
+        if (found > SHORT_STRETCHES + i / LEAST_MEAN_STRETCH)
+            return 0;
+        length = stretch_length(writes + i, min_u32(count - i, MAX_MATCH_WORDS));
+        stretches[found++] = write_pack(write_start(writes[i]) * WORD_BYTES, length, i);
     }
     return found;
 }
 
 /*
- * Sorts the writes by address, and says whether they are disjoint. Most continue the one before, so
- * it is whole stretches that are sorted. `spare` has room for twice as many.
+ * Returns the writes in order of address, or NULL if any overlap. Most continue the one before, so
+ * it is whole stretches that are sorted. `spare` has room for as many, and `stretches` too.
  */
-static bool sort_writes(uint64_t *writes, uint32_t count, uint64_t *spare)
+static const uint64_t *sort_writes(uint64_t *writes, uint32_t count, uint64_t *spare,
+                                   uint64_t *stretches)
 {
-    uint32_t ascending = 1;
-    while (ascending < count && write_start(writes[ascending]) >= write_end(writes[ascending - 1]))
-        ascending++;
-    if (ascending == count)
-        return true;
-    uint64_t *stretches = spare, *sorted = spare + count, *next = sorted;
-    uint32_t stretch_count = find_stretches(writes, count, stretches);
-    if (stretch_count > count / LEAST_MEAN_STRETCH) {
+    uint32_t stretch_count = find_stretches(writes, count, stretches), reached = 0;
+    if (stretch_count == 1)
+        return writes;
+    if (stretch_count == 0) {
         sort_by_high_bits(writes, spare, count, WORD_ADDRESS_BITS);
-        return disjoint(writes, count);
+        return disjoint(writes, count) ? writes : NULL;
     }
-    sort_by_high_bits(stretches, sorted, stretch_count, WORD_ADDRESS_BITS);
-    uint32_t reached = 0;
+    sort_by_high_bits(stretches, spare, stretch_count, WORD_ADDRESS_BITS);
+    uint64_t *next = spare;
     for (uint32_t s = 0; s < stretch_count; s++) {
-        const uint64_t *write = writes + (uint32_t)stretches[s];
-        if (write_start(*write) < reached)
-            return false;
-        do {
-            reached = write_end(*write);
-            *next++ = *write++;
-        } while (write < writes + count && write_start(*write) == reached);
+        const uint64_t *first = writes + (uint32_t)stretches[s];
+        uint32_t length = write_words(stretches[s]);
+        if (write_start(*first) < reached)
+            return NULL;
+        reached = write_end(first[length - 1]);
+        next = mempcpy(next, first, length * sizeof *first);
     }
-    memcpy(writes, sorted, count * sizeof *writes);
-    return true;
+    return spare;
+}
+
+/* How many writes, from the first, are the same in both lists and do not move. */
+static size_t count_equal(const uint64_t *a, const uint64_t *b, size_t most)
+{
+    size_t count = 0;
+    while (count < most && a[count] == b[count] && !(a[count] & MOVING))
+        count++;
+    return count;
 }
 
 /* Both lists are sorted and disjoint. */
-static bool same_writes(const struct match *match, uint32_t tile, const uint64_t *received,
-                        uint32_t count)
+static bool same_writes(const struct match *match, uint32_t tile, const uint64_t *wanted,
+                        const uint64_t *received, uint32_t count)
 {
-    const uint64_t *wanted = match->writes + match->starts[tile];
-    const uint64_t *wanted_end = match->writes + match->starts[tile + 1];
+    const uint64_t *wanted_end = wanted + (match->starts[tile + 1] - match->starts[tile]);
     const uint64_t *received_end = received + count;
     uint32_t reached = 0; /* the lists agree below this word address */
     while (wanted < wanted_end && received < received_end) {
-        if (*wanted == *received && !(*wanted & MOVING)) {
-            reached = write_end(*wanted++);
-            received++;
+        size_t equal = count_equal(wanted, received,
+                                   (size_t)min_i64(wanted_end - wanted, received_end - received));
+        if (equal) {
+            wanted += equal;
+            received += equal;
+            reached = write_end(wanted[-1]);
             continue;
         }
         if (max_u32(write_start(*wanted), reached) != max_u32(write_start(*received), reached) ||
@@ -264,11 +295,16 @@ static bool reads_what_is_written(const struct timeline *timeline, uint32_t tile
 bool match_tile(const struct match *match, uint32_t tile, uint64_t *spare)
 {
     uint32_t wanted_count = match->starts[tile + 1] - match->starts[tile];
-    uint32_t count = list_received(match, tile, spare);
+    uint32_t count = match->timeline->tiles[tile].receive_count;
+    size_t room = match_room(match, tile) / MATCH_LISTS;
+    uint64_t *listed = spare, *stretches = spare + room;
+    list_received(match->timeline, tile, listed);
+    count = drop_scratch(listed, count, phase_scratch(match->phase, tile));
     if (!wanted_count || !count)
         return wanted_count == count;
-    uint64_t *wanted = match->writes + match->starts[tile];
-    return sort_writes(wanted, wanted_count, spare + count) &&
-           sort_writes(spare, count, spare + count) && same_writes(match, tile, spare, count) &&
-           !reads_what_is_written(match->timeline, tile, spare, count);
+    const uint64_t *wanted =
+        sort_writes(match->writes + match->starts[tile], wanted_count, spare + 2 * room, stretches);
+    const uint64_t *received = sort_writes(listed, count, spare + 3 * room, stretches);
+    return wanted && received && same_writes(match, tile, wanted, received, count) &&
+           !reads_what_is_written(match->timeline, tile, received, count);
 }

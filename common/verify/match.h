@@ -11,6 +11,8 @@
 
 enum { MAX_MATCH_WORDS = (1 << 14) - 1 }; /* in a transfer */
 
+enum { MATCH_LISTS = 4 }; /* that match_tile keeps, each as long as the longer side */
+
 /* The phase's writes, by tile. */
 struct match {
     const struct phase *phase;
@@ -26,8 +28,8 @@ void match_destroy(struct match *match);
 /* The items of `spare` that match_tile needs. A tile that needs none matches. */
 static inline size_t match_room(const struct match *match, uint32_t tile)
 {
-    return 3 * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
-                               match->starts[tile + 1] - match->starts[tile]);
+    return MATCH_LISTS * (size_t)max_u32(match->timeline->tiles[tile].receive_count,
+                                         match->starts[tile + 1] - match->starts[tile]);
 }
 
 /*

@@ -186,10 +186,13 @@ struct timeline *timeline_decode(const struct row_table *table, const struct run
         return NULL;
     }
     timeline->table = table;
-    if (spread_tiles(table, runner, decode_tiles, timeline, error))
-        return timeline;
-    timeline_free(timeline);
-    return NULL;
+    if (!spread_tiles(table, runner, decode_tiles, timeline, error)) {
+        timeline_free(timeline);
+        return NULL;
+    }
+    for (uint32_t tile = 0; tile < table->tile_count; tile++)
+        timeline->send_count += timeline->tiles[tile].send_count;
+    return timeline;
 }
 
 void timeline_free(struct timeline *timeline)

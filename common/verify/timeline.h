@@ -49,6 +49,7 @@ struct tile_timeline {
 
 struct timeline {
     const struct row_table *table; /* borrowed */
+    uint64_t send_count;
     /* By tile: how many more sends had the right number of listeners once it was linked. */
     int32_t satisfied[MAX_TILES];
     struct tile_timeline tiles[];
