@@ -41,10 +41,9 @@ struct ordering {
     uint32_t *origins;
 };
 
-/* Where a transfer goes among those of its source. */
-static uint32_t rank_of(const struct phase *phase, const struct transfer *transfer)
+/* Where a transfer goes among those of its source, by its first destination. */
+static uint32_t rank_of(const struct phase *phase, uint32_t d)
 {
-    uint32_t d = transfer->first_destination;
     return (uint32_t)phase->destination_tiles[d] << ADDRESS_BITS | phase->destination_addresses[d];
 }
 
@@ -53,7 +52,8 @@ static bool is_sorted(const struct phase *phase)
     uint64_t last = 0;
     for (uint32_t i = 0; i < phase->transfer_count; i++) {
         const struct transfer *transfer = &phase->transfers[i];
-        uint64_t key = (uint64_t)transfer->source << 32 | rank_of(phase, transfer);
+        uint64_t key =
+            (uint64_t)transfer->source << 32 | rank_of(phase, transfer->first_destination);
         if (key < last)
             return false;
         last = key;
@@ -67,17 +67,13 @@ static void sort_series(struct work *work, struct ordering *ordering)
     const struct transfer_series *items = ordering->series.items;
     uint32_t count = ordering->series.count;
     uint32_t *ends = ZEROED(work, uint32_t, phase->tile_count + 1), most = 0;
-    uint16_t *sources = NEW(work, uint16_t, count);
-    uint32_t *ranks = NEW(work, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++) {
-        sources[i] = phase->transfers[items[i].first].source;
-        ranks[i] = rank_of(phase, &phase->transfers[items[i].first]);
-        most = max_u32(most, ++ends[sources[i]]);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        most = max_u32(most, ++ends[items[i].source]);
     counts_to_starts(ends, phase->tile_count);
     uint64_t *order = NEW(work, uint64_t, count), *spare = NEW(work, uint64_t, most);
     for (uint32_t i = 0; i < count; i++)
-        order[ends[sources[i]]++] = (uint64_t)ranks[i] << 32 | i;
+        order[ends[items[i].source]++] =
+            (uint64_t)rank_of(phase, items[i].first_destination) << 32 | i;
     for (uint32_t tile = 0, start = 0; tile < phase->tile_count; start = ends[tile++])
         sort_by_high_bits(order + start, spare, ends[tile] - start, 32);
     ordering->sorted = KEEP(work, struct transfer_series, count);
@@ -101,8 +97,7 @@ static void pass_series(struct ordered_part *at, const struct phase *phase,
     at->series++;
     at->transfer += series.count;
     at->source += series.count > 1 ? series.count : phase->transfers[series.first].source_count;
-    at->destination +=
-        series.count > 1 ? series.count : phase->transfers[series.first].destination_count;
+    at->destination += series.count * series.destination_count;
 }
 
 static void copy_part(void *argument, size_t index)

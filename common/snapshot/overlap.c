@@ -29,11 +29,11 @@ static struct tile_extents *allocate_extents(struct work *work, const struct pha
     uint32_t *counts = ZEROED(work, uint32_t, phase->tile_count);
     size_t total = phase->tile_count;
     for (uint32_t i = 0; i < list.count; i++) {
-        const struct transfer first = phase->transfers[list.items[i].first];
-        const uint16_t *tiles = &phase->destination_tiles[first.first_destination];
-        for (size_t k = 0; k < first.destination_count; k++)
+        const struct transfer_series series = list.items[i];
+        const uint16_t *tiles = &phase->destination_tiles[series.first_destination];
+        for (size_t k = 0; k < series.destination_count; k++)
             counts[tiles[k]]++;
-        total += first.destination_count;
+        total += series.destination_count;
     }
     struct tile_extents *tiles = NEW(work, struct tile_extents, phase->tile_count);
     struct extent *next = NEW(work, struct extent, total);
@@ -47,10 +47,9 @@ static struct tile_extents *allocate_extents(struct work *work, const struct pha
 static void add_writes(struct tile_extents *extents, const struct phase *phase,
                        struct transfer_series series)
 {
-    const struct transfer first = phase->transfers[series.first];
-    const uint16_t *tiles = &phase->destination_tiles[first.first_destination];
-    const uint32_t *addresses = &phase->destination_addresses[first.first_destination];
-    for (size_t k = 0; k < first.destination_count; k++) {
+    const uint16_t *tiles = &phase->destination_tiles[series.first_destination];
+    const uint32_t *addresses = &phase->destination_addresses[series.first_destination];
+    for (size_t k = 0; k < series.destination_count; k++) {
         struct extent *last = extents[tiles[k]].last_write;
         if (last->end != addresses[k]) {
             extents[tiles[k]].last_write = ++last;
@@ -76,7 +75,7 @@ static void add_reads(struct work *work, struct tile_extents *tiles, const struc
                       struct transfer_series series)
 {
     const struct transfer *transfer = &phase->transfers[series.first];
-    struct tile_extents *tile = &tiles[transfer->source];
+    struct tile_extents *tile = &tiles[series.source];
     if (!(series.read_hull & tile->elements))
         return;
     for (const struct transfer *end = transfer + series.count; transfer < end; transfer++) {

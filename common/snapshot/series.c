@@ -4,9 +4,19 @@
 
 enum { PART_TRANSFERS = 1 << 16 }; /* for one task; a series also stops where a part does */
 
-static uint32_t elements_between(uint32_t lowest, uint32_t end)
+static struct transfer_series make_series(const struct phase *phase, uint32_t first, uint32_t count,
+                                          uint32_t words, uint32_t lowest_read, uint32_t read_end)
 {
-    return memory_elements(lowest, (end - lowest) / WORD_BYTES);
+    const struct transfer *transfer = &phase->transfers[first];
+    return (struct transfer_series){
+        .first = first,
+        .count = count,
+        .words = words,
+        .first_destination = transfer->first_destination,
+        .destination_count = transfer->destination_count,
+        .source = transfer->source,
+        .read_hull = memory_elements(lowest_read, (read_end - lowest_read) / WORD_BYTES),
+    };
 }
 
 static struct transfer_series lone_transfer(const struct phase *phase, uint32_t first)
@@ -18,9 +28,8 @@ static struct transfer_series lone_transfer(const struct phase *phase, uint32_t 
         lowest = min_u32(lowest, reads[i]);
         highest = max_u32(highest, reads[i]);
     }
-    return (struct transfer_series){
-        first, 1, transfer->words,
-        elements_between(lowest, highest + transfer->words * WORD_BYTES)};
+    return make_series(phase, first, 1, transfer->words, lowest,
+                       highest + transfer->words * WORD_BYTES);
 }
 
 static struct transfer_series simple_transfers(const struct phase *phase, uint32_t first,
@@ -39,8 +48,7 @@ static struct transfer_series simple_transfers(const struct phase *phase, uint32
         read_end = max_u32(read_end, reads[count] + bytes);
     } while (++count < most && writes[count] == reached && tiles[count] == tiles[0] &&
              transfers[count].source == source && transfer_is_simple(&transfers[count]));
-    return (struct transfer_series){first, count, (reached - writes[0]) / WORD_BYTES,
-                                    elements_between(lowest, read_end)};
+    return make_series(phase, first, count, (reached - writes[0]) / WORD_BYTES, lowest, read_end);
 }
 
 struct series_finder {

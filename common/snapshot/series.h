@@ -15,6 +15,8 @@
 struct transfer_series {
     uint32_t first, count;
     uint32_t words;
+    uint32_t first_destination; /* these three are the first transfer's */
+    uint16_t destination_count, source;
     uint32_t read_hull; /* a bit for each element from the lowest that it reads to the highest */
 };
 

@@ -2,14 +2,14 @@
  * Finds the send behind each receive, and checks that the two agree (R2, R3, R9).
  *
  * Receives come in runs from one source, and within a run the next send is nearly always the one.
- * The first of a run takes two jumps to cold memory, so a batch of runs takes each jump together.
+ * The first of a run takes two jumps to cold memory, so each is begun some runs ahead.
  */
 #include "common/base/util.h"
 #include "common/verify/fault.h"
 #include "common/verify/timeline.h"
 
 enum { MOST_CACHED_SENDS = 1 << 16 }; /* so few need no prefetching */
-enum { BATCH_RUNS = 32, BATCH_RECEIVES = 256, SENDS_PER_CACHE_LINE = 64 / sizeof(struct send) };
+enum { RUNS_AHEAD = 16, LONGEST_RUN = 64 };
 
 /* Receives that follow one another, from one source at one width. */
 struct receive_run {
@@ -193,30 +193,30 @@ ALWAYS_INLINE void prefetch_sends(const struct timeline *timeline, const struct 
         return;
     const struct tile_timeline *source = &timeline->tiles[run->receives->source];
     uint32_t last = min_u32(run->slot[1] + run->count - 1, source->send_count - 1);
-    last = min_u32(last, run->slot[0] + BATCH_RECEIVES);
-    for (uint32_t i = run->slot[0]; i < last; i += SENDS_PER_CACHE_LINE)
-        __builtin_prefetch(&source->sends[i]);
-    __builtin_prefetch(&source->sends[last]);
+    last = min_u32(last, run->slot[0] + 2 * LONGEST_RUN);
+    uint32_t first = min_u32(run->slot[0], last);
+    prefetch_bytes(&source->sends[first], (last - first + 1) * sizeof(struct send));
 }
 
-/* Returns the receives that are left, or NULL on a fault. */
-static struct receive *link_batch(struct timeline *timeline, uint32_t tile, struct receive *next,
-                                  struct receive *end, struct error *error)
+/* In a pipeline: each step lists one run, prefetches for an earlier, and links a still earlier. */
+static bool link_far_apart(struct timeline *timeline, uint32_t tile, struct receive *next,
+                           struct receive *end, struct error *error)
 {
-    struct receive_run runs[BATCH_RUNS];
-    uint32_t count = 0;
-    if (end - next > BATCH_RECEIVES)
-        end = next + BATCH_RECEIVES;
-    for (; next < end && count < BATCH_RUNS; next += runs[count++].count) {
-        runs[count] = take_run(timeline, tile, next, end);
-        __builtin_prefetch(runs[count].slot);
+    struct receive_run runs[RUNS_AHEAD];
+    size_t listed = 0, fetched = 0;
+    for (size_t linked = 0; next < end || linked < listed; linked++) {
+        for (; next < end && listed < linked + RUNS_AHEAD; listed++) {
+            struct receive_run *run = &runs[listed % RUNS_AHEAD];
+            *run = take_run(timeline, tile, next, next + min_i64(end - next, LONGEST_RUN));
+            next += run->count;
+            __builtin_prefetch(run->slot);
+        }
+        for (; fetched < listed && fetched < linked + RUNS_AHEAD / 2; fetched++)
+            prefetch_sends(timeline, &runs[fetched % RUNS_AHEAD]);
+        if (!link_run(timeline, tile, runs[linked % RUNS_AHEAD], error))
+            return false;
     }
-    for (uint32_t i = 0; i < count; i++)
-        prefetch_sends(timeline, &runs[i]);
-    for (uint32_t i = 0; i < count; i++)
-        if (!link_run(timeline, tile, runs[i], error))
-            return NULL;
-    return next;
+    return true;
 }
 
 bool timeline_link(struct timeline *timeline, uint32_t tile, struct error *error)
@@ -227,11 +227,9 @@ bool timeline_link(struct timeline *timeline, uint32_t tile, struct error *error
     struct receive *next = receiver->receives, *end = next + receiver->receive_count;
     if (timeline->table->incoming_bases[tile]) /* then it has no other */
         return link_receive(timeline, tile, next, error);
-    if (timeline->send_count > MOST_CACHED_SENDS) {
-        while (next && next < end)
-            next = link_batch(timeline, tile, next, end, error);
-        return next;
-    }
+    prefetch_bytes(next, receiver->receive_count * sizeof *next);
+    if (timeline->send_count > MOST_CACHED_SENDS)
+        return link_far_apart(timeline, tile, next, end, error);
     for (struct receive_run run; next < end; next += run.count) {
         run = take_run(timeline, tile, next, end);
         if (!link_run(timeline, tile, run, error))

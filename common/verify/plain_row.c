@@ -125,6 +125,8 @@ LANES_INLINE void list_controls(struct plain_reader *reader, struct plain_counts
  */
 enum { ONE_SEND = 1 << 24 };
 
+enum { PREFETCH_WORDS = 512 };
+
 /* R1, R5, and of R2 that nothing continues a message that is not under way. */
 VECTOR_CODE static bool list_events(struct plain_reader *reader, struct row *row,
                                     struct plain_counts *result)
@@ -133,9 +135,13 @@ VECTOR_CODE static bool list_events(struct plain_reader *reader, struct row *row
     uint32_t count = table_row_words(row->table, row->tile), cycle = 0;
     if (count == 0 || row_words[--count] != OP_RETURN)
         return false;
+    uint32_t words_left =
+        row->table->row_starts[row->table->tile_count] - row->table->row_starts[row->tile];
     struct plain_counts counts = {0};
     lane_mask after_sending = 0, after_control = 0;
     for (uint32_t offset = 0; offset <= count; offset += LANES) {
+        /* Some CPUs do not prefetch for masked loads. */
+        __builtin_prefetch(row_words + min_u32(offset + PREFETCH_WORDS, words_left));
         lanes live = lanes_first(count - offset), words = lanes_load_only(row_words + offset, live);
         struct word_kinds is = tell_apart(words);
         lanes cycles = cycles_of(words, is),
@@ -156,11 +162,13 @@ VECTOR_CODE static bool list_events(struct plain_reader *reader, struct row *row
             cycle > MAX_HORIZON)
             return false;
 
-        lanes_append(column(reader, SEQUEL_STARTS) + counts.sequels, sequel, starts);
-        lanes_append(column(reader, SEQUEL_WORDS) + counts.sequels, sequel, words);
-        lanes_append(column(reader, SEQUEL_SENDS) + counts.sequels, sequel,
-                     sums / ONE_SEND + (counts.sends - 1));
-        counts.sequels += lanes_count(sequel);
+        if (sequel) {
+            lanes_append(column(reader, SEQUEL_STARTS) + counts.sequels, sequel, starts);
+            lanes_append(column(reader, SEQUEL_WORDS) + counts.sequels, sequel, words);
+            lanes_append(column(reader, SEQUEL_SENDS) + counts.sequels, sequel,
+                         sums / ONE_SEND + (counts.sends - 1));
+            counts.sequels += lanes_count(sequel);
+        }
         lanes_append(column(reader, SEND_STARTS) + counts.sends, send, starts);
         lanes_append(column(reader, SEND_WORDS) + counts.sends, send, words);
         counts.sends += lanes_count(send);

@@ -13,7 +13,7 @@
 #include "common/snapshot/series.h"
 
 enum { SPAN_MESSAGES = UINT16_MAX }; /* searched for trains by one task; no train is longer */
-enum { MESSAGES_AHEAD = 48, TRAINS_AHEAD = 4, MAX_PREFETCH = 512, CACHE_LINE = 64 };
+enum { MESSAGES_AHEAD = 128, TRAINS_AHEAD = 8, MOST_PREFETCHED = 48 };
 enum { MAX_INSERTION = MAX_ROUTE - MIN_ROUTE };
 
 /* Any one message, or several that are unpaired and whose transfers are simple. */
@@ -21,7 +21,7 @@ struct train {
     uint32_t message;
     uint32_t read, write; /* the first transfer's first source and first destination */
     uint16_t count, source;
-    uint16_t destination_count;
+    uint16_t destination_count, first_tile;
     bool has_form;
 };
 
@@ -102,6 +102,7 @@ static void find_trains(struct work *work, void *argument, size_t span)
             .count = (uint16_t)train_length(index->phase, messages + next, messages + end),
             .source = transfer->source,
             .destination_count = transfer->destination_count,
+            .first_tile = index->phase->destination_tiles[transfer->first_destination],
             .has_form = messages[next].form,
         };
     }
@@ -114,6 +115,13 @@ static struct audience train_audience(const struct message_index *index, const s
     if (!train->has_form)
         return (struct audience){train->write, train->destination_count, NULL};
     return message_audience(index->plan, index->phase, &index->plan->messages[train->message]);
+}
+
+static inline uint32_t receiver_tile(const struct message_index *index, const struct train *train,
+                                     uint32_t destination)
+{
+    return train->destination_count == 1 ? train->first_tile
+                                         : index->phase->destination_tiles[destination];
 }
 
 /* Counted two places up, so that filling leaves each tile's start in its own place. */
@@ -133,15 +141,16 @@ static void count_train(const struct message_index *index, const struct train *t
     struct audience audience = train_audience(index, train);
     count_end(index->sends, train->source, train->count);
     for (uint32_t r = 0; r < audience.count; r++)
-        count_end(index->receives,
-                  index->phase->destination_tiles[audience_destination(audience, r)], train->count);
+        count_end(index->receives, receiver_tile(index, train, audience_destination(audience, r)),
+                  train->count);
 }
 
 /* R2 and R9 */
-static uint16_t choose_sctl(const struct message_index *index, uint32_t source,
+static uint16_t choose_sctl(const struct message_index *index, const struct train *train,
                             struct audience audience, bool paired)
 {
-    uint32_t tile = index->phase->destination_tiles[audience_destination(audience, 0)];
+    uint32_t source = train->source,
+             tile = receiver_tile(index, train, audience_destination(audience, 0));
     bool directed = paired ? audience.count == 2 && tile / 2 != source / 2 : audience.count == 1;
     uint32_t sctl = directed ? site_direction(index->sites[source], index->sites[tile]) : SCTL_BOTH;
     return (uint16_t)(sctl + (paired ? SCTL_PAIRED : 0));
@@ -153,14 +162,14 @@ static void add_train(const struct message_index *index, const struct train *tra
     struct audience audience = train_audience(index, train);
     bool paired = train->has_form && message->form & MESSAGE_PAIRED;
     struct train_end end = {train->message, train->read, train->count,
-                            .sctl = choose_sctl(index, train->source, audience, paired)};
+                            .sctl = choose_sctl(index, train, audience, paired)};
     add_end(index->sends, train->source, end);
     if (paired)
         index->lent_until[tile_partner(train->source)] = message->start + message->words / 2;
     end.source = train->source;
     for (uint32_t r = 0; r < audience.count; r++) {
         end.address = audience_destination(audience, r);
-        add_end(index->receives, index->phase->destination_tiles[end.address], end);
+        add_end(index->receives, receiver_tile(index, train, end.address), end);
     }
 }
 
@@ -211,24 +220,19 @@ uint32_t message_index_count(const struct message_index *index, uint32_t tile)
     return index->sends.messages[tile] + index->receives.messages[tile];
 }
 
-ALWAYS_INLINE void prefetch_range(const void *start, size_t size)
-{
-    __builtin_prefetch(start);
-    if (size <= sizeof(struct message))
-        return;
-    size = size < MAX_PREFETCH ? size : MAX_PREFETCH;
-    for (size_t offset = CACHE_LINE; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
-    __builtin_prefetch((const char *)start + size - 1);
-}
-
 /* Returns `*next`, and begins to fetch what a later one names, of this tile or the next. */
 ALWAYS_INLINE struct train_end take_end(const struct train_end *next,
                                         const struct message *messages, const uint32_t *addresses)
 {
     struct train_end ahead = next[TRAINS_AHEAD];
-    prefetch_range(&messages[ahead.message], ahead.count * sizeof *messages);
-    prefetch_range(&addresses[ahead.address], ahead.count * sizeof *addresses);
+    if (ahead.count > 1) {
+        size_t count = min_u32(ahead.count, MOST_PREFETCHED);
+        prefetch_bytes(&messages[ahead.message], count * sizeof *messages);
+        prefetch_bytes(&addresses[ahead.address], count * sizeof *addresses);
+    } else {
+        __builtin_prefetch(&messages[ahead.message]);
+        __builtin_prefetch(&addresses[ahead.address]);
+    }
     return *next;
 }
 

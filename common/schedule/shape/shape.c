@@ -38,8 +38,8 @@ static uint32_t *find_written(struct work *work, struct shape *shape, struct ser
     uint32_t *written = ZEROED(work, uint32_t, phase->tile_count);
     for (const struct transfer_series *next = list.items; next < list.items + list.count; next++) {
         const struct transfer_series series = *next;
-        uint32_t d = phase->transfers[series.first].first_destination;
-        for (uint32_t end = d + phase->transfers[series.first].destination_count; d < end; d++) {
+        uint32_t d = series.first_destination;
+        for (uint32_t end = d + series.destination_count; d < end; d++) {
             uint32_t tile = phase->destination_tiles[d];
             counts[tile] += series.count;
             written[tile] |= memory_elements(phase->destination_addresses[d], series.words);
@@ -57,7 +57,7 @@ static bool find_contested(struct work *work, struct shape *shape, struct series
     for (const struct transfer_series *series = list.items; series < list.items + list.count;
          series++) {
         const struct transfer *transfers = &phase->transfers[series->first];
-        uint32_t tile = transfers->source, read = 0;
+        uint32_t tile = series->source, read = 0;
         if (!(series->read_hull & written[tile] & ~shape->contested[tile]))
             continue;
         for (uint32_t i = 0; i < series->count; i++)
