@@ -13,11 +13,17 @@ enum {
     BUSY_PERCENT = 75,       /* of the largest load: a receiver with more is busy */
 };
 
+/* problem/variants.c */
+enum { SAME_BOUND_DIVISOR = 256 }; /* bounds that differ by less than this share count as equal */
+
 /* problem/fillers.c */
 enum {
     MOST_MEMBERS = 32,   /* a larger all-gather has too little to gain */
     SETTLING_ITEMS = 64, /* of each silence, this much passes before a copy can arrive */
 };
+
+/* problem/donors.c */
+enum { LEAST_DONATED_ITEMS = 48 };
 
 /* timing/timetable.c */
 enum {
@@ -116,6 +122,7 @@ enum {
 #define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
 #define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */
 #define OUTRUN 0.08F      /* by this share, another strategy takes over the recipe's retries */
+#define OUTCLASSED 0.02F  /* by this share, a variant that begins behind another is left */
 #define MISJUDGED 0.01F   /* placement that adds this share to a draft has added much */
 #define FITTING_PRICES 4, 16, 64, 256 /* of a word, tried in turn under --max-row-words */
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/base/hash_parts.h"
+#include "common/base/random.h"
 #include "common/base/util.h"
 #include "common/machine/geometry.h"
 #include "common/schedule/schedule.h"
@@ -146,6 +147,40 @@ START_TEST(pairing_splits_off_a_receiver_and_a_word)
 }
 END_TEST
 
+/* Unsplit, the senders' partners would get their copies only after all the multicasts. */
+START_TEST(a_donor_fills_the_silences_of_paired_senders)
+{
+    enum { TILES = 46, SENDERS = 8, WORDS = 2000 };
+    struct phase_builder builder = {.tile_count = TILES};
+    for (uint32_t i = 0; i < SENDERS; i++)
+        add_multicast(&builder, 4 * i, 0x50000, 0, 1, TILES, 0x80000 + i * WORDS * 4, WORDS);
+    struct phase *phase = finished_phase(&builder);
+    struct schedule_options widths = {.effort = EFFORT_DEFAULT, .select_widths = true};
+    struct summary summary = schedule(phase, widths);
+    ck_assert_uint_lt(summary.horizon, SENDERS * WORDS / 2 + WORDS * 3 / 4);
+    ck_assert_uint_eq(summary.figures.endpoint_bound, (SENDERS - 1) * WORDS / 2 + WORDS);
+    phase_release(phase);
+}
+END_TEST
+
+/* In the list's order, by sender, the last senders would find every cycle taken by a control. */
+START_TEST(short_messages_between_random_tiles_end_near_the_bound)
+{
+    enum { TILES = 128, EACH = 64 };
+    struct phase_builder builder = {.tile_count = TILES};
+    uint64_t random = 1;
+    for (uint32_t i = 0; i < TILES * EACH; i++) {
+        uint32_t source = i / EACH, tile = (source + 1 + random_below(&random, TILES - 1)) % TILES;
+        add_unicast(&builder, source, 0x50000, tile, 0x80000 + i * 32,
+                    2 + random_below(&random, 7));
+    }
+    struct phase *phase = finished_phase(&builder);
+    struct summary summary = schedule(phase, usual);
+    ck_assert_uint_le(summary.horizon, summary.figures.lower_bound * 125 / 100);
+    phase_release(phase);
+}
+END_TEST
+
 START_TEST(interleaved_streams_are_received_in_address_order)
 {
     enum { SENDERS = 8, RECEIVERS = 32, ROUNDS = 16, WORDS = 100 };
@@ -226,6 +261,8 @@ int main(void)
                      copies_fill_the_silences_of_an_all_gather,
                      multicasts_that_block_each_other_need_no_second_round,
                      a_shuffle_fills_in_behind_multicasts, pairing_splits_off_a_receiver_and_a_word,
+                     a_donor_fills_the_silences_of_paired_senders,
+                     short_messages_between_random_tiles_end_near_the_bound,
                      interleaved_streams_are_received_in_address_order,
                      the_horizon_may_come_near_its_limit_and_not_pass_it,
                      a_cancelled_search_says_so, phases_of_one_shape_get_one_plan);

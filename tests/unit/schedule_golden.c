@@ -27,8 +27,8 @@ static const struct {
     {"untuned", {.effort = EFFORT_DEFAULT, .untuned = true}},
 };
 
-static const char *const variants[] = {"+fillers", "+pairs", "+pairs+copies", "+busy-pairs",
-                                       "+narrow"};
+static const char *const variants[] = {"+fillers",    "+pairs",  "+pairs+copies",
+                                       "+busy-pairs", "+narrow", "+pairs+copies+fillers"};
 
 enum { LARGEST_AT_MAX = 1000 }; /* destinations; more would take seconds */
 

@@ -22,9 +22,8 @@ struct progress {
 
 static inline bool send_fits(const struct placer *placer, uint32_t source, int32_t start)
 {
-    const struct tile_marks *marks = &placer->marks[source];
-    bool meets = is_marked(marks, MARK_CONTROL, start) | is_marked(marks, MARK_CONTROL, start + 1);
-    return !meets || start > placer->ports.tiles[source].receive_free + LAST_CONTROL;
+    return start > placer->ports.tiles[source].receive_free + LAST_CONTROL ||
+           !send_meets_control(&placer->marks[source], start);
 }
 
 /* Whether a receive's controls meet this kind of mark. If it joins the last, they share two. */
@@ -130,7 +129,7 @@ static void place_run(struct placer *placer, const struct stream *stream, struct
 static int32_t place_plain_pieces(struct placer *placer, const struct stream *stream,
                                   struct progress *progress, int32_t items)
 {
-    const struct receiver receiver = *stream->receivers;
+    const struct receiver receiver = *stream->receivers, unpaired = {.lag = receiver.lag};
     const struct tile_marks from = placer->marks[stream->source], to = placer->marks[receiver.tile];
     struct tile_ports *sender = &placer->ports.tiles[stream->source];
     struct tile_ports *listener = &placer->ports.tiles[receiver.tile];
@@ -150,11 +149,10 @@ static int32_t place_plain_pieces(struct placer *placer, const struct stream *st
         bool pointer = address != next_address;
         for (;; start++) {
             select = start + receiver.route;
-            bool sends =
-                is_marked(&from, MARK_CONTROL, start) | is_marked(&from, MARK_CONTROL, start + 1);
-            bool hears = meets_mark(&to, MARK_SEND, &(struct receiver){.lag = receiver.lag}, select,
-                                    length, select == marked, pointer);
-            if (!(sends && start <= last_control) && !(hears && select <= last_send))
+            if (start <= last_control && send_meets_control(&from, start))
+                continue;
+            if (select > last_send ||
+                !meets_mark(&to, MARK_SEND, &unpaired, select, length, select == marked, pointer))
                 break;
         }
         mark_send(&from, start);
@@ -193,8 +191,8 @@ static void place_unicast_run(struct placer *placer, const struct stream *stream
 }
 
 /* Runs jump about in the phase, so each step of fetching one is begun a few runs ahead. */
-static void prefetch_runs(const struct placer *placer, const struct stream *streams,
-                          const struct run *next, const struct run *end)
+ALWAYS_INLINE void prefetch_runs(const struct placer *placer, const struct stream *streams,
+                                 const struct run *next, const struct run *end)
 {
     if (end - next <= 6)
         return;
@@ -207,6 +205,9 @@ static void prefetch_runs(const struct placer *placer, const struct stream *stre
     soon = &streams[next[2].stream];
     for (uint32_t i = 0; i < min_u32(soon->piece_count, PREFETCHED_PIECES); i += ADDRESSES_A_LINE)
         __builtin_prefetch(&addresses[soon->pieces[i].first_destination]);
+    int32_t start = placer->ports.tiles[soon->source].send_free;
+    prefetch_marks(&placer->marks[soon->source], start);
+    prefetch_marks(&placer->marks[soon->receivers->tile], start);
 }
 
 static bool is_plain(const struct placer *placer, const struct stream *stream)

@@ -31,6 +31,19 @@ static inline bool is_marked(const struct tile_marks *tile, enum mark mark, int3
     return tile->bits[at / 64][mark] >> at % 64 & 1;
 }
 
+static inline bool send_meets_control(const struct tile_marks *tile, int32_t start)
+{
+    return is_marked(tile, MARK_CONTROL, start) | is_marked(tile, MARK_CONTROL, start + 1);
+}
+
+/* The two cache lines from a cycle on. */
+ALWAYS_INLINE void prefetch_marks(const struct tile_marks *tile, int32_t cycle)
+{
+    enum { LINE_CYCLES = 512 / MARKS };
+    __builtin_prefetch(&tile->bits[((uint32_t)cycle & tile->mask) / 64]);
+    __builtin_prefetch(&tile->bits[((uint32_t)(cycle + LINE_CYCLES) & tile->mask) / 64]);
+}
+
 static inline void mark_if(const struct tile_marks *tile, enum mark mark, int32_t cycle,
                            bool wanted)
 {

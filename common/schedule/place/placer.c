@@ -3,11 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/array.h"
+
 static struct plan *resize_plan(struct placer *placer, size_t messages, uint32_t subset_size)
 {
     struct plan *plan = NULL;
+    size_t size = plan_size((uint32_t)messages, subset_size);
     if (messages <= UINT32_MAX)
-        plan = realloc(*placer->plan, plan_size((uint32_t)messages, subset_size));
+        plan = *placer->plan ? realloc(*placer->plan, size) : block_allocate(size);
     if (!plan) {
         error_no_memory(placer->work->error);
         work_abandon(placer->work);

@@ -78,12 +78,14 @@ struct problem {
     const struct shape *shape;
     const struct site *sites; /* by tile */
     const char *variant;      /* "" for the snapshot's own transfers */
+    bool has_new_widths;
     LIST(struct stream) streams;
     struct component *components;
     uint32_t component_count;
     uint32_t *stream_of; /* by dependent transfer */
     int64_t endpoint_bound, lower_bound;
-    int64_t whole_bound; /* the lower bound if no multicast is split; what a search aims at */
+    int64_t whole_bound;   /* the lower bound if no multicast is split; what a search aims at */
+    int64_t cluster_items; /* longest_cluster() if it has copies for lone receivers, or else 0 */
 };
 
 static inline int32_t piece_items(const struct stream *stream, const struct piece *piece)
@@ -180,18 +182,25 @@ struct problem *problem_create(struct work *work, const struct shape *shape);
 void problem_complete(struct work *work, struct problem *problem);
 void problem_find_bounds(struct work *work, struct problem *problem);
 
+/* The most items that one cluster and its copies send one after another, if none is split. */
+int64_t longest_cluster(struct work *work, const struct problem *problem);
+
 /* Variants of a problem. Each is NULL if it would change nothing. */
 enum width_rule { WIDTHS_WHOLE_PAIRS, WIDTHS_WITH_COPIES, WIDTHS_BUSIEST, WIDTHS_NARROW };
 enum { WIDTH_RULES = WIDTHS_NARROW + 1 };
 struct problem *problem_with_widths(struct work *work, const struct problem *base,
                                     enum width_rule rule, bool keep_transfers);
 struct problem *problem_with_fillers(struct work *work, const struct problem *base);
+struct problem *problem_with_donors(struct work *work, const struct problem *base);
 
 static inline struct problem *problem_variant(struct work *work, const struct problem *base,
                                               const char *name)
 {
     struct problem *problem = NEW(work, struct problem, 1);
-    *problem = (struct problem){.shape = base->shape, .sites = base->sites, .variant = name};
+    *problem = (struct problem){.shape = base->shape,
+                                .sites = base->sites,
+                                .variant = name,
+                                .has_new_widths = base->has_new_widths};
     return problem;
 }
 

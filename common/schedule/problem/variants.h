@@ -6,6 +6,7 @@
 
 struct variants {
     const struct problem *given;                  /* the snapshot's own transfers */
+    const struct problem *with_copies;            /* by WIDTHS_WITH_COPIES, or NULL */
     const struct problem *items[WIDTH_RULES + 1]; /* that and the rest, lowest bound first */
     uint32_t count;
 };

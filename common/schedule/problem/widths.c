@@ -175,6 +175,9 @@ struct problem *problem_with_widths(struct work *work, const struct problem *bas
         arena_rewind(&work->scratch, mark);
         return NULL;
     }
+    chooser.problem->has_new_widths = true;
     problem_complete(work, chooser.problem);
+    if (rule == WIDTHS_WITH_COPIES)
+        chooser.problem->cluster_items = longest_cluster(work, chooser.problem);
     return chooser.problem;
 }

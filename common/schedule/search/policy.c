@@ -46,7 +46,7 @@ static enum component_class classify(const struct component *component)
 static const struct recipe recipes[CLASSES][AIMS] = {
     [CLASS_DEFAULT] = {
         [AIM_FAST]    = {1,   {FIRST_FIT}},
-        [AIM_DEFAULT] = {3,   {FIRST_FIT}},
+        [AIM_DEFAULT] = {2,   {FIRST_FIT}},
         [AIM_MAX]     = {32,  {FIRST_FIT}},
         [AIM_SIZE]    = {2,   {LIST_ORDER, FIRST_FIT}},
     },

@@ -179,6 +179,8 @@ static void try_aim(struct work *work, struct contest *contest, const struct pro
               problem->streams.count, problem->component_count, (long long)bound,
               skipped ? ", which cannot win" : "");
     struct search_request request = {.problem = problem, .options = options, .aim = aim};
+    if (contest->winner && problem->has_new_widths)
+        request.rival = contest->best.horizon;
     if (options->word_price < MOST_WORD_PRICE)
         request.least_word_price = (float)options->word_price;
     else
@@ -196,21 +198,30 @@ static void try_for_cycles(struct work *work, struct contest *contest,
         try_aim(work, contest, problem, AIM_MAX);
 }
 
-/* True if they came so near the bound that the transfers as given need not be tried. */
-static bool try_fillers(struct work *work, struct contest *contest, const struct problem *given)
+static const struct problem *with_fillers(struct work *work, const struct variants *variants,
+                                          const struct problem *base)
+{
+    if (base == variants->given)
+        return problem_with_fillers(work, base);
+    return base == variants->with_copies ? problem_with_donors(work, base) : NULL;
+}
+
+/* True if they came so near the bound that the variant need not be tried without them. */
+static bool try_fillers(struct work *work, struct contest *contest, const struct variants *variants,
+                        const struct problem *base)
 {
     const struct schedule_options *options = contest->options;
     if (options->effort == EFFORT_FAST || options->keep_transfers || options->untuned ||
-        is_bound_to_lose(contest, given))
+        is_bound_to_lose(contest, base))
         return false;
-    const struct problem *problem = problem_with_fillers(work, given);
+    const struct problem *problem = with_fillers(work, variants, base);
     if (!problem)
         return false;
     contest->last_drafted = INT32_MAX;
     try_for_cycles(work, contest, problem);
     bool words_matter = options->max_row_words || options->word_price || wants_size(options);
     return options->effort == EFFORT_DEFAULT && !words_matter &&
-           contest->last_drafted <= given->whole_bound + given->whole_bound / FILLED_DIVISOR;
+           contest->last_drafted <= base->whole_bound + base->whole_bound / FILLED_DIVISOR;
 }
 
 static void hold_contest(struct work *work, void *argument, size_t index)
@@ -219,7 +230,7 @@ static void hold_contest(struct work *work, void *argument, size_t index)
     struct contest *contest = argument;
     struct variants variants = list_variants(work, contest->shape, contest->options);
     for (uint32_t i = 0; i < variants.count; i++)
-        if (variants.items[i] != variants.given || !try_fillers(work, contest, variants.given))
+        if (!try_fillers(work, contest, &variants, variants.items[i]))
             try_for_cycles(work, contest, variants.items[i]);
     contest->for_size = wants_size(contest->options);
     for (uint32_t i = 0; contest->for_size && i < variants.count; i++)

@@ -128,10 +128,22 @@ static bool enter_latest(struct work *work, struct search *search)
     return count;
 }
 
+static bool latest_has_had_fewer_attempts(const struct search *search)
+{
+    uint32_t most = 0;
+    for (uint32_t c = 0; c < component_count(search); c++)
+        most = max_u32(most, search->standings[c].attempts);
+    return most && latest_standing(search)->attempts < most;
+}
+
+/* Retries gain nothing until all late components have had them, so it may overspend to finish. */
 static void follow_recipes(struct work *work, struct search *search, uint64_t steps)
 {
     uint64_t most_steps = search->steps + steps;
     while (search->steps < most_steps && enter_latest(work, search))
+        run_retries(work, search);
+    while (search->steps < most_steps + steps / 2 && latest_has_had_fewer_attempts(search) &&
+           enter_latest(work, search))
         run_retries(work, search);
 }
 
@@ -191,10 +203,9 @@ static bool try_others_on(struct work *work, struct search *search, uint32_t com
     return tried;
 }
 
-/* For as long as the latest component is more than this share over the bound, and has any left. */
-static void try_other_strategies(struct work *work, struct search *search, float share)
+/* For as long as the latest component ends after `far`, and has any left. */
+static void try_other_strategies(struct work *work, struct search *search, int32_t far)
 {
-    int32_t far = plus_share(search->target, share);
     while (latest_horizon(search) > far) {
         struct standing *latest = latest_standing(search);
         if (!try_others_on(work, search, (uint32_t)(latest - search->standings), far))
@@ -208,10 +219,22 @@ static bool is_large(const struct search *search)
     return search->request->problem->shape->phase->destination_count > SMALL_PHASE;
 }
 
-/* Further over the bound than this share, a search tries every strategy. */
-static float far_share(const struct search *search)
+/* Past this horizon, a search tries every strategy. */
+static int32_t far_horizon(const struct search *search)
 {
-    return is_large(search) ? search->budget->far_when_large : search->budget->far;
+    if (!is_large(search))
+        return plus_share(search->target, search->budget->far);
+    int64_t unsplit = search->request->aim == AIM_MAX ? 0 : search->request->problem->cluster_items;
+    return plus_share(max_i32(search->target, (int32_t)min_i64(unsplit, MAX_HORIZON)),
+                      search->budget->far_when_large);
+}
+
+/* Another variant is near the bound already, and this one has begun well behind it. */
+static bool is_outclassed(const struct search *search)
+{
+    int32_t rival = search->request->rival;
+    return rival && is_large(search) && search->request->aim == AIM_DEFAULT &&
+           rival <= far_horizon(search) && latest_horizon(search) > plus_share(rival, OUTCLASSED);
 }
 
 /*
@@ -228,7 +251,7 @@ static void scout(struct work *work, struct search *search)
     const struct standing *scouted = &search->standings[ahead];
     enter_next(work, search, ahead);
     run_round(work, search);
-    try_others_on(work, search, ahead, plus_share(search->target, far_share(search)));
+    try_others_on(work, search, ahead, far_horizon(search));
     const struct strategy *winner = best_candidate(scouted).strategy;
     for (uint32_t c = 0; !policy_has(scouted->recipe, winner) && c < component_count(search); c++) {
         struct standing *standing = &search->standings[c];
@@ -283,12 +306,12 @@ struct search *search_start(struct work *work, const struct search_request *requ
     search->goal = plus_share(search->target, budget->near_enough);
     run_first_round(work, search);
     search->choice.first_horizon = min_i32(latest_horizon(search), MAX_HORIZON);
-    if (request->aim == AIM_SIZE)
+    if (request->aim == AIM_SIZE || is_outclassed(search))
         return search;
     search->allowance = search->steps * budget->passes + budget->steps;
-    try_other_strategies(work, search, VERY_FAR);
+    try_other_strategies(work, search, plus_share(search->target, VERY_FAR));
     follow_recipes(work, search, search->allowance);
-    try_other_strategies(work, search, far_share(search));
+    try_other_strategies(work, search, far_horizon(search));
     return search;
 }
 
@@ -375,7 +398,7 @@ static void distrust_orders(struct work *work, struct search *search, const int3
         }
         rank_results(standing);
     }
-    try_other_strategies(work, search, far_share(search));
+    try_other_strategies(work, search, far_horizon(search));
 }
 
 /*
@@ -408,8 +431,8 @@ bool search_revise(struct work *work, struct search *search, const int32_t *ends
     for (uint32_t c = 0; c < component_count(search); c++)
         horizon = max_i32(horizon, ends[c]);
     search->best_placed = min_i32(search->best_placed, horizon);
-    bool misjudged = horizon > plus_share(search->target, far_share(search)) &&
-                     horizon > plus_share(search->choice.horizon, MISJUDGED);
+    bool misjudged =
+        horizon > far_horizon(search) && horizon > plus_share(search->choice.horizon, MISJUDGED);
     if (misjudged && search->request->aim != AIM_SIZE && search->distrusts++ < MOST_DISTRUSTS) {
         distrust_orders(work, search, ends);
         return latest_horizon(search) < horizon;

@@ -8,6 +8,7 @@ struct search_request {
     const struct problem *problem;
     const struct schedule_options *options;
     enum aim aim;
+    int32_t rival; /* what another variant has reached, or 0 if this one must be searched in full */
     bool words_at_any_price; /* takes the smallest rows, however long */
     float least_word_price;  /* raises every candidate's, to make rows smaller */
 };

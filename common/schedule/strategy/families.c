@@ -31,7 +31,9 @@ static void send_and_fill(struct planner *planner, struct offer offer, uint32_t 
     while (planner->fronts[fillers].stream_count) {
         struct offer copy = planner_best_offer(planner, fillers);
         int32_t delay = receiver_delay(planner->streams[copy.stream].receivers);
-        if (copy.quote.start + delay + planner_piece(planner, copy.stream).words / 2 > until)
+        struct piece piece = planner_piece(planner, copy.stream);
+        if (copy.quote.start + delay + piece_items(&planner->streams[copy.stream], &piece) / 2 >
+            until)
             return;
         planner_accept(planner, copy, MAX_ITEMS);
     }
@@ -49,7 +51,8 @@ static void run_family(struct families *families, uint32_t family)
         work_poll(planner->work);
         struct offer offer = planner_best_offer(planner, next.id);
         const struct stream *stream = &planner->streams[offer.stream];
-        if (stream->receiver_count > 1 && families->fillers[stream->source] != NONE)
+        if (stream->receiver_count > 1 && !stream->filler &&
+            families->fillers[stream->source] != NONE)
             send_and_fill(planner, offer, families->fillers[stream->source]);
         else
             planner_accept(planner, offer, MAX_ITEMS);
@@ -81,7 +84,8 @@ static void set_fillers_aside(struct families *families)
     for (uint32_t c = 0; c < planner->clusters.count; c++) {
         const struct stream *stream = &planner->streams[*planner->clusters.items[c].streams];
         if (stream->filler) {
-            families->fillers[stream->receivers->tile] = c;
+            for (uint32_t r = 0; r < stream->receiver_count; r++)
+                families->fillers[stream->receivers[r].tile] = c;
             planner->clusters.items[c].family = planner->clusters.family_count;
         }
     }

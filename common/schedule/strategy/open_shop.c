@@ -7,11 +7,11 @@
  */
 #include <math.h>
 
-#include "common/base/heap.h"
 #include "common/base/random.h"
+#include "common/schedule/strategy/alarms.h"
 #include "common/schedule/strategy/shop.h"
 
-enum { ASLEEP = INT32_MAX, LARGEST_SHIFT = 256 /* of a port's clock */ };
+enum { LARGEST_SHIFT = 256 /* of a port's clock */ };
 
 /* No one setting is best for long, so a seeded attempt draws its own. */
 struct shop_settings {
@@ -59,9 +59,8 @@ struct ending {
 struct dispatcher {
     struct shop shop;
     struct draft *draft;
-    struct heap events;
-    int32_t *wakes;  /* by port */
-    uint32_t *marks; /* by port: the last search that made it a node */
+    struct alarms alarms; /* by port */
+    uint32_t *marks;      /* by port: the last search that made it a node */
     uint32_t search;
     int32_t now;
     struct shop_settings settings;
@@ -212,9 +211,7 @@ static void consider_cuts(struct dispatcher *d, uint32_t index)
 
 static void wake_at(struct dispatcher *d, uint32_t port, int32_t time)
 {
-    d->wakes[port] = d->shop.ports[port].load ? time : ASLEEP;
-    if (d->wakes[port] != ASLEEP)
-        heap_push(d->shop.work, &d->events, time, port);
+    alarm_set(d->alarms, port, d->shop.ports[port].load ? time : ASLEEP);
 }
 
 static void start_job(struct dispatcher *d, uint32_t index)
@@ -298,8 +295,7 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     struct dispatcher *d = NEW(work, struct dispatcher, 1);
     shop_create(work, attempt, &d->shop);
     d->draft = draft;
-    d->events = (struct heap){0};
-    d->wakes = NEW(work, int32_t, d->shop.port_count);
+    d->alarms = alarms_create(work, d->shop.port_count);
     d->marks = ZEROED(work, uint32_t, d->shop.port_count);
     d->search = 0;
     d->settings = choose_settings(attempt->seed);
@@ -308,14 +304,12 @@ static void run_open_shop(struct work *work, const struct attempt *attempt, stru
     d->least_gain = 16.0F / (float)attempt->tuning.reach;
     for (uint32_t p = 0; p < d->shop.port_count; p++)
         wake_at(d, p, d->shop.ports[p].free);
-    for (struct event event; heap_pop(&d->events, &event);) {
+    for (struct event event; (event = alarms_first(d->alarms)).time != ASLEEP;) {
         work_poll(work);
         if (event.time > attempt->limit + LARGEST_SHIFT) {
             draft->horizon = GAVE_UP;
             return;
         }
-        if (event.time != d->wakes[event.id])
-            continue;
         d->now = event.time;
         /* Paths could undo each other for ever. Without them, every turn finishes a job. */
         if (d->shop.turns.count / 64 > attempt->component->stream_count)

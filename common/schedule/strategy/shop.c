@@ -60,6 +60,22 @@ static void create_job(struct shop *shop, uint16_t *numbers, uint32_t index)
     from->deadline += stream->tail; /* a sum for now */
 }
 
+/* A job needs its stream's first and last address, each of which is two misses in the cache away.
+ */
+ALWAYS_INLINE void prefetch_ends(const struct attempt *attempt, uint32_t index)
+{
+    enum { NEAR = 8, FAR = 16 };
+    if (index + FAR >= attempt->component->stream_count)
+        return;
+    const struct stream *far = &attempt->component->streams[index + FAR], *near = far - NEAR;
+    const uint32_t *addresses = attempt->problem->shape->phase->destination_addresses;
+    __builtin_prefetch(far->pieces);
+    __builtin_prefetch(&far->pieces[far->piece_count - 1]);
+    __builtin_prefetch(far->receivers);
+    __builtin_prefetch(&addresses[near->pieces->first_destination]);
+    __builtin_prefetch(&addresses[near->pieces[near->piece_count - 1].first_destination]);
+}
+
 /* Takes the mean skew out of the receivers' clocks, and sets each port's start and deadline. */
 static void set_clocks(struct shop *shop)
 {
@@ -152,8 +168,10 @@ void shop_create(struct work *work, const struct attempt *attempt, struct shop *
     uint16_t *numbers = NEW(work, uint16_t, 2 * attempt->problem->shape->phase->tile_count);
     for (uint32_t t = 0; t < component->tile_count; t++)
         memset(&numbers[2 * component->tiles[t]], 0xff, 2 * sizeof *numbers);
-    for (uint32_t j = 0; j < component->stream_count; j++)
+    for (uint32_t j = 0; j < component->stream_count; j++) {
+        prefetch_ends(attempt, j);
         create_job(shop, numbers, j);
+    }
     set_clocks(shop);
     link_jobs(shop);
 }
