@@ -1,9 +1,12 @@
-/* A table large enough to be spread: the verdict is that of one thread, and it can be cancelled. */
+/* Phases large enough to be spread: the result is that of one thread, and can be cancelled. */
 #include "common/base/random.h"
 #include "common/job/pool.h"
+#include "common/machine/geometry.h"
 #include "common/schedule/schedule.h"
 #include "common/snapshot/generate.h"
+#include "common/snapshot/order.h"
 #include "common/verify/verify.h"
+#include "tests/support/phases.h"
 #include "tests/support/suite.h"
 
 static const struct runner one_thread;
@@ -75,6 +78,52 @@ START_TEST(threads_find_the_same_first_fault)
 }
 END_TEST
 
+/* More transfers than any pass gives to one task, in series that straddle the tasks' borders. */
+static struct phase *many_series(bool backwards)
+{
+    enum { PEERS = 3, LENGTH = 17, BYTES = 32 * WORD_BYTES };
+    struct phase_builder builder = {.tile_count = MAX_TILES};
+    for (uint32_t i = 0; i < MAX_TILES * PEERS * LENGTH; i++) {
+        uint32_t piece = i % (PEERS * LENGTH), source = i / (PEERS * LENGTH);
+        source = backwards ? MAX_TILES - 1 - source : source;
+        add_unicast(&builder, source, MEMORY_WIDE_START + 3 * piece * BYTES,
+                    (source + 1 + piece / LENGTH * 100) % MAX_TILES, MEMORY_START + piece * BYTES,
+                    32);
+    }
+    return finished_phase(&builder);
+}
+
+static struct row_table *rows_of(struct phase *listed, const struct runner *runner)
+{
+    struct phase *ordered = phase_canonical_order_on(listed, NULL, runner, &error);
+    ck_assert(hash_equal(phase_hash_on(ordered, runner), phase_hash(ordered)));
+    struct shape *shape = shape_create(ordered, runner, &error);
+    struct plan *plan = plan_search(shape, &(struct schedule_options){0}, runner, &error);
+    struct row_table *rows = plan_encode(plan, ordered, runner, &error);
+    ck_assert_msg(rows, "%s", error.message);
+    plan_free(plan);
+    shape_free(shape);
+    phase_release(ordered);
+    return rows;
+}
+
+START_TEST(threads_order_and_encode_as_one_does)
+{
+    struct pool *pool = pool_create(3, &error);
+    struct runner threads = pool_runner(pool, NULL);
+    struct phase *other = many_series(true);
+    struct row_table *alone = rows_of(other, &one_thread);
+    phase = many_series(false);
+    table = rows_of(phase, &threads);
+    ck_assert(hash_equal(table_hash(table), table_hash(alone)));
+    assert_same_verdicts(&threads);
+    release();
+    table_release(alone);
+    phase_release(other);
+    pool_free(pool);
+}
+END_TEST
+
 START_TEST(a_cancelled_check_passes_nothing)
 {
     schedule("mlp");
@@ -88,5 +137,5 @@ END_TEST
 int main(void)
 {
     return RUN_TESTS("verify threads", threads_find_the_same_first_fault,
-                     a_cancelled_check_passes_nothing);
+                     threads_order_and_encode_as_one_does, a_cancelled_check_passes_nothing);
 }
