@@ -20,10 +20,23 @@ struct progress {
     uint16_t words; /* of that piece */
 };
 
+/*
+ * R9: the cycle of the format 0 that ends a tile's last receive, or -1 if that is not paired. A
+ * receive that joins it does away with that control, so it is marked only once the next has not.
+ */
+static inline int32_t open_format(const struct placer *placer, uint32_t tile)
+{
+    const struct tile_ports *ports = &placer->ports.tiles[tile];
+    if (ports->mode == MODE_UNPAIRED || ports->mode == MODE_IDLE)
+        return -1;
+    return ports->receive_free + placer->problem->sites[tile].lag - 1;
+}
+
 static inline bool send_fits(const struct placer *placer, uint32_t source, int32_t start)
 {
     return start > placer->ports.tiles[source].receive_free + LAST_CONTROL ||
-           !send_meets_control(&placer->marks[source], start);
+           !(send_meets_control(&placer->marks[source], start) ||
+             hits_send(open_format(placer, source), start));
 }
 
 /* Whether a receive's controls meet this kind of mark. If it joins the last, they share two. */
@@ -41,6 +54,13 @@ static inline bool meets_mark(const struct tile_marks *marks, enum mark mark,
            is_marked(marks, mark, format + items);
 }
 
+/* Whether a receive's mux controls fall on a cycle. R10 keeps its other controls after it. */
+static inline bool meets_cycle(int32_t cycle, const struct receiver *receiver, int32_t select,
+                               int32_t items)
+{
+    return !(receiver->mode & MODE_LATE) && (cycle == select || cycle == select + items);
+}
+
 static inline bool receive_fits(const struct placer *placer, const struct piece *piece,
                                 const struct receiver *receiver, int32_t start, int32_t items)
 {
@@ -52,8 +72,10 @@ static inline bool receive_fits(const struct placer *placer, const struct piece 
                                                  needs_pointer(&placer->ports, piece, receiver)))
         return false;
     bool alone = receiver->mode != MODE_UNPAIRED || select <= marks->alone_until;
-    return !alone || select > ports->receive_free + LAST_CONTROL ||
-           !meets_mark(marks, MARK_CONTROL, receiver, select, items, joins, false);
+    if (!alone || select > ports->receive_free + LAST_CONTROL)
+        return true;
+    return !meets_mark(marks, MARK_CONTROL, receiver, select, items, joins, false) &&
+           (joins || !meets_cycle(open_format(placer, receiver->tile), receiver, select, items));
 }
 
 static inline bool fits_at(const struct placer *placer, const struct stream *stream,
@@ -72,8 +94,11 @@ static inline void mark_receive(struct placer *placer, const struct piece *piece
 {
     struct tile_marks *marks = &placer->marks[receiver->tile];
     int32_t select = start + receiver->route, format = select + receiver->lag - 1;
+    bool joins = select == placer->ports.tiles[receiver->tile].receive_free && select > 1;
+    if (!joins && marks->alone_until && open_format(placer, receiver->tile) >= 0)
+        mark_control(marks, open_format(placer, receiver->tile));
     if (!(receiver->mode & MODE_LATE)) {
-        if (select != placer->ports.tiles[receiver->tile].receive_free || select == 1)
+        if (!joins)
             mark_control(marks, select);
         mark_control(marks, select + items);
     }
@@ -82,9 +107,9 @@ static inline void mark_receive(struct placer *placer, const struct piece *piece
             mark_control(marks, select + receiver->lag);
         return;
     }
-    mark_control(marks, format);
+    if (!joins)
+        mark_control(marks, format);
     mark_control(marks, format + 2);
-    mark_control(marks, format + items);
     marks->alone_until = max_i32(marks->alone_until, format + max_i32(items, 2));
 }
 
@@ -214,7 +239,7 @@ static bool is_plain(const struct placer *placer, const struct stream *stream)
 {
     const struct receiver *receiver = stream->receivers;
     return stream->receiver_count == 1 && !stream->contested && !stream->writes_contested &&
-           !placer->marks[receiver->tile].alone_until;
+           !placer->marks[receiver->tile].alone_until && open_format(placer, stream->source) < 0;
 }
 
 int32_t append_runs(struct placer *placer, const struct component *component,
