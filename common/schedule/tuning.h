@@ -111,8 +111,10 @@ enum {
         1 << 15, /* destinations. In a larger one, a few percent are not worth a second look */
     SCOUTED_COMPONENTS = 8, /* with this many, one goes ahead to find the strategy for its like */
     CHEAP_STEPS = 8000,     /* in an attempt that is worth repeating on the off chance */
-    ROUND_SIZE = 8,         /* the most attempts in a round, after the first */
-    MOST_DISTRUSTS = 2,     /* how often a search goes on because placement has added much */
+    STEPS_A_PERCENT = 1 << 20,  /* that one retry may take, for each percent over the bound, */
+    MOST_RETRY_STEPS = 1 << 22, /* up to these */
+    ROUND_SIZE = 8,             /* the most attempts in a round, after the first */
+    MOST_DISTRUSTS = 2,         /* how often a search goes on because placement has added much */
     HOPELESS_DIVISOR =
         16,              /* a draft that is later than the best plan by this share is not placed */
     FILLED_DIVISOR = 32, /* fillers that end within this share of the bound need no rival */
@@ -122,7 +124,7 @@ enum {
 #define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
 #define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */
 #define OUTRUN 0.08F      /* by this share, another strategy takes over the recipe's retries */
-#define OUTCLASSED 0.02F  /* by this share, a variant that begins behind another is left */
+#define OUTCLASSED 0.04F  /* by this share, a variant that begins behind another is left */
 #define MISJUDGED 0.01F   /* placement that adds this share to a draft has added much */
 #define FITTING_PRICES 4, 16, 64, 256 /* of a word, tried in turn under --max-row-words */
 

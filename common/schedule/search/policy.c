@@ -84,8 +84,8 @@ static const struct recipe recipes[CLASSES][AIMS] = {
     },
     [CLASS_HALF_DUPLEX_MULTICAST] = {
         [AIM_FAST]    = {3,   {WIDE_LAST(2,), WIDE_FIRST(2, UP), STAGGER(0)}},
-        [AIM_DEFAULT] = {4,   {WIDE_LAST(2,), WIDE_FIRST(2, .retries = 3), WIDE_LAST(2, UP, .blockers_last = true),
-                               WIDE_LAST(2, DOWN)}},
+        [AIM_DEFAULT] = {5,   {WIDE_LAST(2,), WIDE_LAST(4,), WIDE_FIRST(2, .retries = 3),
+                               WIDE_LAST(2, DOWN), WIDE_LAST(2, UP, .blockers_last = true)}},
         [AIM_MAX]     = {64,  {WIDE_LAST(2,), WIDE_LAST(0, UP), WIDE_LAST(0, DOWN), STAGGER(0),
                                WIDE_LAST(2, .retries = 15), WIDE_FIRST(1, .retries = 15)}},
         [AIM_SIZE]    = {4,   {WIDE_LAST(2,), WIDE_FIRST(16,), WIDE_LAST(256,), WIDE_FIRST(8192,)}},

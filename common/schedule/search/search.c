@@ -69,11 +69,17 @@ static bool is_outrun(const struct standing *standing)
            !policy_has(standing->recipe, best_candidate(standing).strategy);
 }
 
-/* Short of max effort, the best is not repeated if that alone would spend the steps for retries. */
-static bool is_too_dear(const struct search *search, const struct standing *standing)
+/* Short of max effort, a retry is worth steps in proportion to what there is to gain. */
+static bool is_too_dear(const struct search *search, const struct standing *standing,
+                        struct candidate candidate)
 {
-    return search->request->aim != AIM_MAX &&
-           standing->results.items[standing->best].draft.steps > search->budget->steps;
+    if (search->request->aim > AIM_DEFAULT || !standing->results.count)
+        return false;
+    const struct result *like = &standing->results.items[is_outrun(standing) ? standing->best : 0];
+    int64_t worth = (int64_t)STEPS_A_PERCENT * 100 * (standing->horizon - search->target) /
+                    max_i32(search->target, 1);
+    return (int64_t)like->draft.steps * (1 + candidate.tuning.retries) >
+           min_i64(worth, MOST_RETRY_STEPS);
 }
 
 /* The recipe's next candidate, unless some other strategy has left the recipe well behind. */
@@ -88,12 +94,11 @@ static void enter_next(struct work *work, struct search *search, uint32_t compon
         .from_recipe = true,
     };
     if (is_outrun(standing)) {
-        if (is_too_dear(search, standing))
-            return;
         result.candidate = best_candidate(standing);
         result.seed = random_mix(number);
     }
-    if (result.candidate.strategy->seeded || !result.seed)
+    bool is_new = result.candidate.strategy->seeded || !result.seed;
+    if (is_new && !is_too_dear(search, standing, result.candidate))
         *APPEND(work, search->round) = result;
 }
 
