@@ -208,8 +208,7 @@ static bool take_copy(struct walk *walk, const char *text, size_t size, struct e
     return add_place(walk, error);
 }
 
-/* The walk's own text is a copy of what comes just before `next`. Returns how much more is taken.
- */
+/* The walk's own text is a copy of what ends at `next`. Returns how much more it takes. */
 static size_t skim_in_place(struct walk *walk, const char *next, const char *end)
 {
     const struct open_object *frame = walk->scan.depth ? &walk->frames[walk->scan.depth - 1] : NULL;

@@ -18,12 +18,11 @@
 #include "common/snapshot/transform.h"
 
 enum { ADDRESS_BITS = 20 };
+enum { PART_SIZE = 1 << 16 }; /* about the destinations that one task copies */
 
 _Static_assert(offsetof(struct transfer, first_source) == 0 &&
                    offsetof(struct transfer, first_destination) == sizeof(uint32_t),
                "copy_part moves both with one addition");
-
-enum { PART_SIZE = 1 << 16 }; /* about the destinations that one task copies */
 
 /* Where some series start: among the sorted ones, and in the arrays of the sorted phase. */
 struct ordered_part {

@@ -81,8 +81,7 @@ static inline uint32_t transfer_read_elements(const struct phase *phase,
 struct phase *phase_retain(struct phase *phase);
 void phase_release(struct phase *phase); /* accepts NULL */
 
-/* With the same counts and no scratch, for the caller to fill the arrays. NULL when out of memory.
- */
+/* With the same counts and no scratch, for the caller to fill. NULL when out of memory. */
 struct phase *phase_allocate_like(const struct phase *phase);
 
 /* A phase that borrows this one's transfers, and has no scratch yet. NULL when out of memory. */

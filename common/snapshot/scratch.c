@@ -84,13 +84,16 @@ static struct phase *attach(struct phase *phase, const struct scratch_range *ran
         error_no_memory(error);
         return NULL;
     }
+    bool any = false;
     for (uint32_t tile = 0; tile < phase->tile_count; tile++) {
         if (ranges[tile].bytes) {
             copy[tile] = ranges[tile];
-            view->scratch = copy;
+            any = true;
         }
     }
-    if (!view->scratch)
+    if (any)
+        view->scratch = copy;
+    else
         free(copy);
     return view;
 }

@@ -150,8 +150,7 @@ void image_write(struct image *image, uint32_t location, uint32_t words, struct 
                       min_u32(end, page_start(at) + PAGE_WORDS));
 }
 
-/* Moves both cursors for as long as both runs go on, over pages too, and returns where they stop.
- */
+/* Moves both cursors for as long as both runs go on, over pages too. Returns where they stop. */
 static uint32_t pass_common_run(struct image_cursor cursors[2], uint32_t limit)
 {
     const struct value_run runs[2] = {cursors[0].run, cursors[1].run};

@@ -126,15 +126,13 @@ static bool link_receive(struct timeline *timeline, uint32_t tile, struct receiv
     if (!check_agreement(timeline, tile, receive, send, error) ||
         !check_direction(tile, receive, send, run.direction, error))
         return false;
-    /* A pair counts once, or twice if it is the sender's own: more than one needs both directions.
-     */
+    /* A pair counts once, or twice if it is the sender's own, which needs both directions. */
     if (!receive->paired || tile % 2 == 0 || receive->source / 2 == tile / 2)
         timeline->satisfied[tile] += count_listener(send);
     return true;
 }
 
-/* Links unpaired receives for as long as each plainly agrees with the next send. Returns the rest.
- */
+/* Links unpaired receives while each plainly agrees with the next send. Returns the rest. */
 ALWAYS_INLINE struct receive *link_in_step(struct timeline *timeline, uint32_t tile,
                                            struct receive_run run, uint32_t index)
 {
@@ -161,18 +159,17 @@ ALWAYS_INLINE bool link_run(struct timeline *timeline, uint32_t tile, struct rec
     struct receive *end = run.receives + run.count;
     const struct tile_timeline *source = &timeline->tiles[run.receives->source];
     uint32_t index = find_send(source, run.slot, run.receives->start - run.flight);
-    for (;;) {
+    while (run.receives < end) {
+        run.count = (uint32_t)(end - run.receives);
         if (!run.receives->paired)
             run.receives = link_in_step(timeline, tile, run, index);
         if (run.receives == end)
-            return true;
+            break;
         if (!link_receive(timeline, tile, run.receives, error))
             return false;
         index = run.receives++->send + 1;
-        run.count = (uint32_t)(end - run.receives);
-        if (!run.count)
-            return true;
     }
+    return true;
 }
 
 ALWAYS_INLINE struct receive_run take_run(const struct timeline *timeline, uint32_t tile,

@@ -121,8 +121,7 @@ static void list_received(const struct timeline *timeline, uint32_t tile, uint64
     }
 }
 
-/* No transfer reads scratch, so a write that lies wholly in it is left out. Returns how many stay.
- */
+/* No transfer reads scratch, so a write wholly in it is left out. Returns how many stay. */
 static uint32_t drop_scratch(uint64_t *writes, uint32_t count, struct scratch_range scratch)
 {
     if (!scratch.bytes)

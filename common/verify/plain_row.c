@@ -121,8 +121,7 @@ LANES_INLINE void list_controls(struct plain_reader *reader, struct plain_counts
     counts->pointers += lanes_count(pic);
 }
 
-/* Eight instructions last less than 2^24 cycles, so one sum counts cycles and, above them, sends.
- */
+/* Eight instructions last under 2^24 cycles, so one sum counts cycles and, above them, sends. */
 enum { ONE_SEND = 1 << 24 };
 
 enum { PREFETCH_WORDS = 512 };

@@ -8,8 +8,7 @@
 
 #include "common/verify/row.h"
 
-/* For rows of this table that have up to so many words. NULL if the CPU or memory does not allow.
- */
+/* For this table's rows of up to so many words. NULL if the CPU or memory does not allow. */
 struct plain_reader *plain_reader_create(const struct row_table *table, uint32_t words);
 void plain_reader_free(struct plain_reader *reader); /* accepts NULL */
 

@@ -199,7 +199,7 @@ static void ask_for_each_run(struct values *values, struct open_question whole, 
     struct value value = whole.question.sides[side], other = whole.question.sides[1 - side];
     const struct value_node *row = &values->nodes.items[value.node];
     uint32_t end = value.position + whole.question.words;
-    assert(end <= row->words);
+    assert(row->runs && end <= row->words);
     for (uint32_t i = run_find(row->runs, row->count, end - 1); end > value.position; i--) {
         uint32_t start = max_u32(row->runs[i].start, value.position);
         struct open_question *part = APPEND(values->work, values->open);
