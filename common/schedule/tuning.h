@@ -124,7 +124,7 @@ enum {
 #define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
 #define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */
 #define OUTRUN 0.08F      /* by this share, another strategy takes over the recipe's retries */
-#define OUTCLASSED 0.04F  /* by this share, a variant that begins behind another is left */
+#define OUTCLASSED 0.02F  /* by this share, a variant that begins behind another is left */
 #define MISJUDGED 0.01F   /* placement that adds this share to a draft has added much */
 #define FITTING_PRICES 4, 16, 64, 256 /* of a word, tried in turn under --max-row-words */
 

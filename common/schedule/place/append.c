@@ -129,21 +129,49 @@ static inline int32_t place_message(struct placer *placer, const struct stream *
     return start + items;
 }
 
+/* Takes a run's next message from its stream, and from the run's items. */
+static inline struct piece take_message(const struct placer *placer, const struct stream *stream,
+                                        struct progress *progress, int32_t *items)
+{
+    struct piece piece = piece_after(stream->pieces[progress->piece], progress->words);
+    int32_t left = piece_items(stream, &piece);
+    int32_t length = legal_length(stream, min_i32(*items, left), placer->strict);
+    piece.words = (uint16_t)(length << stream->paired);
+    progress->piece += length == left;
+    progress->words = length == left ? 0 : (uint16_t)(progress->words + piece.words);
+    *items -= length;
+    return piece;
+}
+
+struct plan_room room_for_runs(const struct placer *placer, const struct component *component,
+                               const struct draft *draft)
+{
+    struct progress *all = ZEROED(placer->work, struct progress, component->stream_count);
+    struct plan_room room = {0};
+    for (uint32_t s = 0; s < component->stream_count; s++)
+        room.subset_size += subset_size_of(&component->streams[s]);
+    for (uint32_t i = 0; i < draft->runs.count; i++) {
+        struct run run = draft->runs.items[i];
+        const struct stream *stream = &component->streams[run.stream];
+        if (run.items == stream->items && stream->receiver_count == 1 && !placer->strict) {
+            room.messages += stream->piece_count; /* any length is legal for these */
+            continue;
+        }
+        for (; run.items; room.messages++)
+            take_message(placer, stream, &all[run.stream], &run.items);
+    }
+    return room;
+}
+
 /* Unless elements are contested, each message of a run can start where the last ended. */
 static void place_run(struct placer *placer, const struct stream *stream, struct progress *progress,
                       int32_t items, bool contested)
 {
     for (int32_t start = -1; items && placer->ports.horizon <= MAX_HORIZON;) {
-        struct piece piece = piece_after(stream->pieces[progress->piece], progress->words);
-        int32_t left = piece_items(stream, &piece);
-        int32_t length = legal_length(stream, min_i32(items, left), placer->strict);
-        piece.words = (uint16_t)(length << stream->paired);
+        struct piece piece = take_message(placer, stream, progress, &items);
         if (start < 0 || contested)
             start = ports_earliest(&placer->ports, stream, &piece);
         start = place_message(placer, stream, &piece, start, progress->form);
-        progress->piece += length == left;
-        progress->words = length == left ? 0 : (uint16_t)(progress->words + piece.words);
-        items -= length;
     }
 }
 
@@ -166,8 +194,8 @@ static int32_t place_plain_pieces(struct placer *placer, const struct stream *st
     int32_t start = ports_earliest(&placer->ports, stream, piece), shortest = placer->shortest;
     int32_t marked = listener->mode == MODE_IDLE ? 0 : listener->receive_free;
     uint32_t next_address = listener->next_address, form = progress->form;
-    struct message *message = placer->next, *end = placer->end;
-    for (; items && piece->words <= items && message < end; piece++) {
+    struct message *message = placer->next;
+    for (; items && piece->words <= items; piece++) {
         int32_t length = piece->words, select;
         uint32_t address =
             addresses[piece->first_destination] + piece->offset * (uint32_t)WORD_BYTES;

@@ -1,7 +1,8 @@
 /*
  * A draft's bookings keep every rule within their component, but a tile may send in one component
  * and receive in another (R5). So all are booked again, on one timetable and in the same order,
- * each at its drafted start or else in the next gap.
+ * each at its drafted start or else in the next gap. A component that shares no tile is spared
+ * that.
  */
 #include "common/schedule/place/placer.h"
 
@@ -20,6 +21,19 @@ static struct stream booked_copy(const struct component *component, const struct
         copy.partial = true;
     }
     return copy;
+}
+
+struct plan_room room_for_bookings(const struct placer *placer, const struct component *component,
+                                   const struct draft *draft)
+{
+    struct plan_room room = {0};
+    for (uint32_t i = 0; i < draft->bookings.count; i++) {
+        struct stream copy = booked_copy(component, draft, &draft->bookings.items[i]);
+        room.subset_size += subset_size_of(&copy);
+        for (struct piece rest = draft->bookings.items[i].piece; rest.words; room.messages++)
+            take_legal_part(&copy, &rest, placer->strict);
+    }
+    return room;
 }
 
 /* A component that has its tiles to itself is exact as it was drafted. Returns its end. */
@@ -96,6 +110,7 @@ int32_t replay_bookings(struct placer *placer, const struct draft *drafts, int32
         c++;
     if (c == problem->component_count)
         return 0;
+    struct message *first = placer->next;
     struct timetable table = timetable_create(placer->work, problem);
     for (uint32_t tile = 0; placer->strict && tile < problem->shape->phase->tile_count; tile++)
         table.tiles[tile].crowded = placer->strict[tile];
@@ -110,7 +125,6 @@ int32_t replay_bookings(struct placer *placer, const struct draft *drafts, int32
             ends[c] = take_bookings(placer, component, &drafts[c]);
         horizon = max_i32(horizon, ends[c]);
     }
-    struct message *first = (*placer->plan)->messages;
     qsort(first, (size_t)(placer->next - first), sizeof(struct message), by_start);
     hand_over(placer, &table);
     return horizon;
