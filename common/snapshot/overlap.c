@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/base/bits.h"
+#include "common/base/sort.h"
 
 enum { BITMAP_SIZE = MEMORY_WORDS / 64 + 1 };
 
@@ -124,11 +125,23 @@ static bool has_overlap(uint64_t *bitmap, const struct tile_extents *tile)
     return false;
 }
 
+/* A multicast mostly has one address on all its tiles. Then this order joins all that can be. */
+static void add_writes_by_address(struct work *work, struct tile_extents *tiles,
+                                  const struct phase *phase, struct series_list list)
+{
+    uint64_t *order = NEW(work, uint64_t, 2 * (size_t)list.count);
+    for (uint32_t i = 0; i < list.count; i++)
+        order[i] =
+            (uint64_t)phase->destination_addresses[list.items[i].first_destination] << 32 | i;
+    sort_by_high_bits(order, order + list.count, list.count, 32);
+    for (uint32_t i = 0; i < list.count; i++)
+        add_writes(tiles, phase, list.items[(uint32_t)order[i]]);
+}
+
 static bool find_overlap(struct work *work, const struct phase *phase, struct series_list list)
 {
     struct tile_extents *tiles = allocate_extents(work, phase, list);
-    for (uint32_t i = 0; i < list.count; i++)
-        add_writes(tiles, phase, list.items[i]);
+    add_writes_by_address(work, tiles, phase, list);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
         find_hull(&tiles[tile]);
     for (uint32_t i = 0; i < list.count; i++)

@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/bytes.h"
 #include "common/base/hash.h"
 #include "common/base/runner.h"
 #include "common/base/util.h"
@@ -26,6 +27,12 @@ struct transfer {
     uint32_t words : 18;  /* of 4 bytes, at either width */
     uint32_t paired : 1;  /* Paired64 */
 };
+
+/* Equal for transfers that have the same source, length, width and counts. */
+static inline uint64_t transfer_kind(const struct transfer *transfer)
+{
+    return load_u64((const char *)transfer + offsetof(struct transfer, source_count));
+}
 
 /* Memory that rows may overwrite (scratch.h). A tile that has none has a range of zeros. */
 struct scratch_range {

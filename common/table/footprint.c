@@ -94,8 +94,8 @@ static inline void estimate_receive(struct row_summary *row, struct transfer tra
                   (uint64_t)reset * SIGN_RESET);
 }
 
-static void estimate_multicast(struct row_summary *rows, const struct phase *phase,
-                               struct transfer transfer)
+static void estimate_transfer(struct row_summary *rows, const struct phase *phase,
+                              struct transfer transfer)
 {
     const uint16_t *tiles = phase->destination_tiles + transfer.first_destination;
     const uint32_t *addresses = phase->destination_addresses + transfer.first_destination;
@@ -104,22 +104,31 @@ static void estimate_multicast(struct row_summary *rows, const struct phase *pha
         estimate_receive(&rows[tiles[i]], transfer, addresses[i]);
 }
 
-/* For as long as they go between the same two tiles, whose summaries then stay in registers. */
-static uint32_t estimate_unicasts(struct row_summary *rows, const struct phase *phase,
-                                  uint32_t first)
+/* How many unicasts after this one are the same, but that each writes where the last stopped. */
+static uint32_t count_repeats(const struct phase *phase, uint32_t first)
 {
-    const struct transfer *next = phase->transfers + first,
-                          *end = phase->transfers + phase->transfer_count;
-    uint32_t d = next->first_destination, from = next->source, to = phase->destination_tiles[d];
-    struct row_summary sender = rows[from], receiver = rows[to];
-    do {
-        estimate_send(&sender, *next, to);
-        estimate_receive(&receiver, *next, phase->destination_addresses[d++]);
-    } while (++next < end && phase->destination_tiles[d] == to && next->source == from &&
-             next->destination_count == 1);
-    rows[from] = sender;
+    const struct transfer *transfers = &phase->transfers[first];
+    const uint16_t *tiles = &phase->destination_tiles[transfers->first_destination];
+    const uint32_t *addresses = &phase->destination_addresses[transfers->first_destination];
+    uint32_t bytes = transfers->words * (uint32_t)WORD_BYTES;
+    size_t i = 1, most = phase->transfer_count - first;
+    while (i < most && transfer_kind(&transfers[i]) == transfer_kind(transfers) &&
+           tiles[i] == tiles[0] && addresses[i] == addresses[i - 1] + bytes)
+        i++;
+    return (uint32_t)i - 1;
+}
+
+/* The two summaries stay in registers meanwhile. */
+static void estimate_repeats(struct row_summary *rows, struct transfer transfer, uint32_t to,
+                             uint32_t count)
+{
+    struct row_summary sender = rows[transfer.source], receiver = rows[to];
+    for (uint32_t i = 0; i < count; i++) {
+        estimate_send(&sender, transfer, to);
+        estimate_receive(&receiver, transfer, receiver.next_address);
+    }
+    rows[transfer.source] = sender;
     rows[to] = receiver;
-    return (uint32_t)(next - phase->transfers);
 }
 
 struct footprint *footprint_estimate(const struct phase *phase, struct error *error)
@@ -127,11 +136,14 @@ struct footprint *footprint_estimate(const struct phase *phase, struct error *er
     struct row_summary rows[MAX_TILES];
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
         rows[tile] = (struct row_summary){0};
-    for (uint32_t i = 0; i < phase->transfer_count;) {
-        if (phase->transfers[i].destination_count == 1)
-            i = estimate_unicasts(rows, phase, i);
-        else
-            estimate_multicast(rows, phase, phase->transfers[i++]);
+    for (uint32_t i = 0; i < phase->transfer_count; i++) {
+        struct transfer transfer = phase->transfers[i];
+        estimate_transfer(rows, phase, transfer);
+        uint32_t repeats = transfer.destination_count == 1 ? count_repeats(phase, i) : 0;
+        if (repeats)
+            estimate_repeats(rows, transfer, phase->destination_tiles[transfer.first_destination],
+                             repeats);
+        i += repeats;
     }
 
     struct footprint *footprint = footprint_create(

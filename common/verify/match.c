@@ -18,7 +18,7 @@
 
 #define MOVING 0x80000000U
 
-enum { LEAST_MEAN_STRETCH = 4, SHORT_STRETCHES = 8 };
+enum { LEAST_MEAN_STRETCH = 4, SHORT_STRETCHES = 8, WIDE_FAN_OUT = 3 };
 
 static uint64_t write_pack(uint32_t address, uint32_t words, uint32_t origin)
 {
@@ -51,7 +51,7 @@ static uint64_t wanted_write(const struct phase *phase, uint32_t index)
 }
 
 /* Writes mostly go to the tile that the last one went to, so its cursor is kept at hand. */
-static void distribute_writes(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
+static void distribute_in_list_order(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
 {
     const uint16_t *tiles = phase->destination_tiles;
     const uint32_t *addresses = phase->destination_addresses;
@@ -68,6 +68,29 @@ static void distribute_writes(const struct phase *phase, uint32_t *cursors, uint
         }
     }
     cursors[tile] = cursor;
+}
+
+/* A multicast mostly has one address on all its tiles, so their lists then need no more sorting. */
+static bool distribute_by_address(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
+{
+    uint32_t count = phase->transfer_count;
+    uint64_t *order = malloc(2 * sizeof *order * count);
+    if (!order)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        order[i] =
+            write_pack(phase->destination_addresses[phase->transfers[i].first_destination], 0, i);
+    sort_by_high_bits(order, order + count, count, WORD_ADDRESS_BITS);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct transfer *transfer = &phase->transfers[(uint32_t)order[i]];
+        const uint16_t *tiles = &phase->destination_tiles[transfer->first_destination];
+        const uint32_t *addresses = &phase->destination_addresses[transfer->first_destination];
+        uint64_t write = wanted_write(phase, (uint32_t)order[i]);
+        for (size_t k = 0, fan_out = transfer->destination_count; k < fan_out; k++)
+            writes[cursors[tiles[k]]++] = write | write_pack(addresses[k], 0, 0);
+    }
+    free(order);
+    return true;
 }
 
 /* Four at once where they are the same, since each addition to a count waits for the last. */
@@ -99,7 +122,9 @@ bool match_init(struct match *match, const struct phase *phase)
     count_tiles(phase->destination_tiles, phase->destination_count, match->starts + 2);
     for (uint32_t tile = 0; tile < phase->tile_count; tile++)
         match->starts[tile + 2] += match->starts[tile + 1];
-    distribute_writes(phase, match->starts + 1, match->writes);
+    if (phase->destination_count / WIDE_FAN_OUT > phase->transfer_count)
+        return distribute_by_address(phase, match->starts + 1, match->writes);
+    distribute_in_list_order(phase, match->starts + 1, match->writes);
     return true;
 }
 

@@ -258,12 +258,25 @@ __attribute__((noinline)) static void gather_sends(const struct message_index *i
     }
 }
 
+/* Nearly every receive of a multicast is one of these, and spares a train's setting up. */
+ALWAYS_INLINE struct row_receive lone_receive(const struct message *message, uint32_t address,
+                                              struct site from, struct site to)
+{
+    return (struct row_receive){
+        .select = message->start + site_route(from, to),
+        .target = address / WORD_BYTES + message->offset,
+        .items = message->words,
+        .mux = (uint16_t)from.physical,
+    };
+}
+
 /* Returns whether any is paired. */
 __attribute__((noinline)) static bool gather_receives(const struct message_index *index,
                                                       uint32_t tile, struct row_receive *next)
 {
     const uint32_t *addresses = index->phase->destination_addresses;
     const struct site *sites = index->sites;
+    const struct site here = sites[tile];
     bool any_paired = false;
     const struct train_end *trains = index->receives.items,
                            *end = trains + index->receives.starts[tile + 1];
@@ -272,12 +285,16 @@ __attribute__((noinline)) static bool gather_receives(const struct message_index
         const struct message *messages = &index->plan->messages[train.message];
         const uint32_t *address = &addresses[train.address];
         bool paired = messages->form & MESSAGE_PAIRED;
+        if (train.count == 1 && !paired) {
+            *next++ = lone_receive(messages, *address, sites[train.source], here);
+            continue;
+        }
         struct receiver receiver = {.tile = (uint16_t)tile};
         receiver_locate(&receiver, sites, train.source, paired);
         uint32_t mode = (uint32_t)receiver.mode << TARGET_MODE_SHIFT;
         int mux = sites[train.source].physical;
         if (paired) {
-            mux = MUX_PAIRED + (mux ^ (sites[tile].physical & 2));
+            mux = MUX_PAIRED + (mux ^ (here.physical & 2));
             any_paired = true;
         }
         for (size_t k = 0; k < train.count; k++)
