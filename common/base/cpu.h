@@ -1,6 +1,6 @@
 /*
- * Vector instructions, chosen at run time. Each use stands beside a portable path that gives the
- * same result, and is compiled only under CPU_HAS_VECTOR_CODE.
+ * Vector instructions (AVX2), chosen at run time. Each use stands beside a portable path that gives
+ * the same result, and is compiled only under CPU_HAS_VECTOR_CODE.
  */
 #ifndef XSCHED_BASE_CPU_H
 #define XSCHED_BASE_CPU_H

@@ -5,7 +5,10 @@
  */
 #include "common/snapshot/compact_json.h"
 
+#include <assert.h>
+
 #include "common/base/bytes.h"
+#include "common/base/lanes.h"
 #include "common/base/quad.h"
 
 _Static_assert(MEMORY_START >= 100000 && MEMORY_END <= 1000000, "addresses have six digits");
@@ -13,7 +16,7 @@ enum { ADDRESS_DIGITS = 6 };
 
 /*
  * No function reads further than this from a place that it has compared with `last`. A whole
- * unicast has at most 129 bytes, and a number is loaded with eight.
+ * unicast has at most 123 bytes, and a number is loaded with eight.
  */
 enum { MARGIN = 160 };
 
@@ -131,6 +134,62 @@ ALWAYS_INLINE const char *add_lookalikes(struct unicast_text like, const char *l
     return text;
 }
 
+#ifdef CPU_HAS_VECTOR_CODE
+
+enum { COMPARED_BYTES = 4 * sizeof(lanes) };
+
+/* A bit for each of 64 bytes that is as in the two vectors. */
+LANES_INLINE uint64_t same_bytes(const char *text, const __m256i like[2])
+{
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)text), like[0]);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(text + 32)), like[1]);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
+                                                     << 32;
+}
+
+/* As address(), twice. */
+LANES_INLINE bool two_addresses(const char *read, const char *write, struct unicast *unicast)
+{
+    __m128i text = _mm_set_epi64x((long long)load_u64(write), (long long)load_u64(read));
+    __m128i digits =
+        _mm_slli_epi64(_mm_sub_epi8(text, _mm_set1_epi8('0')), 64 - 8 * ADDRESS_DIGITS);
+    __m128i excess = _mm_subs_epu8(digits, _mm_set1_epi8(9));
+    __m128i twos = _mm_maddubs_epi16(digits, _mm_set1_epi16(1 << 8 | 10));
+    __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+    __m128i both = _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    unicast->source_address = (uint32_t)_mm_cvtsi128_si32(both);
+    unicast->to.address = (uint32_t)_mm_extract_epi32(both, 1);
+    return _mm_testz_si128(excess, excess);
+}
+
+/* As add_lookalikes. */
+VECTOR_CODE static const char *add_lookalikes_in_lanes(struct unicast_text like, const char *last,
+                                                       struct unicast unicast,
+                                                       struct unicast_cursor *result)
+{
+    assert(like.size <= COMPARED_BYTES);
+    const __uint128_t digits = (1 << ADDRESS_DIGITS) - 1;
+    __uint128_t fixed = ~(__uint128_t)0 >> (COMPARED_BYTES - like.size) &
+                        ~(digits << like.read | digits << like.write);
+    __m256i bytes[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < COUNT_OF(bytes); i++)
+        bytes[i] = _mm256_loadu_si256((const void *)(like.text + i * sizeof *bytes));
+    struct unicast_cursor cursor = *result;
+    const char *text = like.text + like.size;
+    for (; cursor.count < cursor.room && text <= last; text += like.size) {
+        __uint128_t same = same_bytes(text, bytes) | (__uint128_t)same_bytes(text + 64, bytes + 2)
+                                                         << 64;
+        if (fixed & ~same || !two_addresses(text + like.read, text + like.write, &unicast) ||
+            !unicast_add(&cursor, unicast))
+            break;
+    }
+    result->count = cursor.count;
+    return text;
+}
+
+#endif
+
 /* The commonest kind, from one address to one other tile, goes straight into the builder. */
 ALWAYS_INLINE const char *add_unicasts(const char *text, const char *last, bool pairs,
                                        struct compact_terms *terms, struct phase_builder *builder)
@@ -146,6 +205,12 @@ ALWAYS_INLINE const char *add_unicasts(const char *text, const char *last, bool 
             break;
         struct unicast_text like = {text, (size_t)(read - text) - ADDRESS_DIGITS,
                                     (size_t)(written - text) - ADDRESS_DIGITS, (size_t)(at - text)};
+#ifdef CPU_HAS_VECTOR_CODE
+        if (cpu_has_vectors()) {
+            text = add_lookalikes_in_lanes(like, last, unicast, &cursor);
+            continue;
+        }
+#endif
         text = add_lookalikes(like, last, unicast, &cursor);
     }
     phase_builder_close_unicasts(builder, cursor);

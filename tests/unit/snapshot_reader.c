@@ -1,6 +1,7 @@
 /* Every text is read whole and a byte at a time, and must give the same result both ways. */
 #include <zstd.h>
 
+#include "common/base/cpu.h"
 #include "common/base/random.h"
 #include "common/base/util.h"
 #include "common/snapshot/writer.h"
@@ -354,6 +355,17 @@ static const char *const compact_texts[] = {
         COMPACT_END,
 };
 
+static void assert_same_without_vectors(const char *json, size_t size, const struct result *result)
+{
+    cpu_forbid_vectors(true);
+    struct result portable = read_in_pieces(json, size, size, usual);
+    cpu_forbid_vectors(false);
+    ck_assert_str_eq(portable.error.message, result->error.message);
+    if (result->ok)
+        assert_same_phases(&portable.phases, &result->phases);
+    phase_list_clear(&portable.phases);
+}
+
 /* Only a transfer that has come whole can be read the quick way, so a byte at a time none is. */
 START_TEST(the_quick_way_agrees_on_every_changed_byte)
 {
@@ -362,9 +374,10 @@ START_TEST(the_quick_way_agrees_on_every_changed_byte)
         size_t size = strlen(json), accepted = 0;
         for (size_t at = 0; json[at] != ' '; at++) {
             char was = json[at];
-            for (const char *other = "0139,.:e] \xb0"; *other; other++) {
+            for (const char *other = "0139/:,.e] \xb0"; *other; other++) {
                 json[at] = *other;
                 struct result result = read_bytes(json, size, usual);
+                assert_same_without_vectors(json, size, &result);
                 accepted += result.ok;
                 phase_list_clear(&result.phases);
             }
@@ -403,6 +416,7 @@ START_TEST(pieces_of_any_size_give_one_result)
     for (uint32_t round = 0; round < 60; round++) {
         uint32_t at = random_below(&seed, (uint32_t)size);
         char was = json[at];
+        cpu_forbid_vectors(round % 4 < 2);
         if (round % 2)
             json[at] = 'x';
         struct result bytewise = read_in_pieces(json, size, 1, usual);
