@@ -74,6 +74,7 @@ static void read_flags(struct remapping *remapping, struct invocation *call)
     if (!remapping->output)
         usage_error(call, "name the snapshot to write with -o");
     analysis_check(&remapping->submission, call);
+    submission_warn(&remapping->submission);
 }
 
 static bool find_map(const struct job_service *service, void *context, struct error *error)
