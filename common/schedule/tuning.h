@@ -23,7 +23,7 @@ enum {
 };
 
 /* problem/donors.c */
-enum { LEAST_DONATED_ITEMS = 48 };
+enum { LEAST_DONATED_ITEMS = 48 }; /* a shorter tail is not worth a search */
 
 /* timing/timetable.c */
 enum {
@@ -38,9 +38,9 @@ enum { ONE_SIDED_DIVISOR = 8 }; /* of the streams, this share may stay within a 
 
 /* strategy/reorder.c */
 enum {
-    MOST_REORDERED = 24, /* streams */
-    REORDER_STARTS = 2,
-    REORDER_STEPS = 1 << 19,
+    MOST_REORDERED = 24,     /* streams */
+    REORDER_STARTS = 2,      /* orders to improve, */
+    REORDER_STEPS = 1 << 19, /* within these */
 };
 
 /* strategy/first_fit.c */
@@ -95,8 +95,7 @@ enum {
     SHOP_REACH = 8,
 };
 
-/* place/marks.c: the bits of a tile's map for each of its messages, unless the horizon needs fewer
- */
+/* place/marks.c: the bits of a tile's map for each message, unless the horizon needs fewer */
 enum {
     LEAST_MARK_BITS = 256,
     AMPLE_MARK_BITS = 1024, /* in a map of up to SMALL_MAP_BITS */
@@ -105,21 +104,19 @@ enum {
 
 /* search/ */
 enum {
-    SMALL_STREAMS = 32, /* a small component has at most this many, */
-    MANY_MESSAGES = 6,  /* each of at least this many messages on average */
-    SMALL_PHASE =
-        1 << 15, /* destinations. In a larger one, a few percent are not worth a second look */
+    SMALL_STREAMS = 32,     /* a small component has at most this many, */
+    MANY_MESSAGES = 6,      /* each of at least this many messages on average */
+    SMALL_PHASE = 1 << 15,  /* destinations; a larger one gets fewer other strategies */
     SCOUTED_COMPONENTS = 8, /* with this many, one goes ahead to find the strategy for its like */
     CHEAP_STEPS = 8000,     /* in an attempt that is worth repeating on the off chance */
     STEPS_A_PERCENT = 1 << 20,  /* that one retry may take, for each percent over the bound, */
     MOST_RETRY_STEPS = 1 << 22, /* up to these */
     ROUND_SIZE = 8,             /* the most attempts in a round, after the first */
     MOST_DISTRUSTS = 2,         /* how often a search goes on because placement has added much */
-    HOPELESS_DIVISOR =
-        16,              /* a draft that is later than the best plan by this share is not placed */
-    FILLED_DIVISOR = 32, /* fillers that end within this share of the bound need no rival */
-    PLACING_STEPS = 3,   /* for each receive */
-    HORIZON_STEPS = 16,  /* how many longer horizons are weighed against their smaller rows */
+    HOPELESS_DIVISOR = 16,      /* a draft this share behind the best plan is not placed */
+    FILLED_DIVISOR = 32,        /* fillers that end within this share of the bound need no rival */
+    PLACING_STEPS = 3,          /* for each receive */
+    HORIZON_STEPS = 16, /* how many longer horizons are weighed against their smaller rows */
 };
 #define HORIZON_STEP 0.7F /* each is this much as far from the shortest as the last */
 #define VERY_FAR 0.25F    /* this share over the bound, other strategies go before the recipe */

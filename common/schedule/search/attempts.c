@@ -118,3 +118,26 @@ void run_round(struct work *work, struct search *search)
         record(work, search, &search->round.items[i]);
     search->round.count = 0;
 }
+
+struct standing *latest_standing(const struct search *search)
+{
+    struct standing *latest = NULL;
+    for (uint32_t c = 0; c < component_count(search); c++)
+        if (!latest || search->standings[c].horizon > latest->horizon)
+            latest = &search->standings[c];
+    return latest;
+}
+
+int32_t latest_horizon(const struct search *search)
+{
+    const struct standing *latest = latest_standing(search);
+    return latest ? latest->horizon : 0;
+}
+
+void run_retries(struct work *work, struct search *search)
+{
+    int32_t horizon = latest_horizon(search);
+    search->limit = plus_share(horizon, search->budget->word_weight);
+    run_round(work, search);
+    search->choice.improvements += latest_horizon(search) < horizon;
+}

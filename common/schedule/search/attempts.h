@@ -1,4 +1,4 @@
-/* A search's state, and how it runs a round of attempts. search.c decides what goes into one. */
+/* A search's state, and how it runs a round of attempts. */
 #ifndef XSCHED_SCHEDULE_SEARCH_ATTEMPTS_H
 #define XSCHED_SCHEDULE_SEARCH_ATTEMPTS_H
 
@@ -40,11 +40,39 @@ struct search {
     struct chosen_drafts choice;
 };
 
+static inline uint32_t component_count(const struct search *search)
+{
+    return search->request->problem->component_count;
+}
+
+static inline bool is_large(const struct search *search)
+{
+    return search->request->problem->shape->phase->destination_count > SMALL_PHASE;
+}
+
+static inline struct candidate best_candidate(const struct standing *standing)
+{
+    return standing->results.items[standing->best].candidate;
+}
+
+/* A horizon and this share more, up to the limit. */
+static inline int32_t plus_share(int32_t horizon, float share)
+{
+    return (int32_t)min_i64(horizon + (int64_t)((float)horizon * share), MAX_HORIZON);
+}
+
+/* The first of the latest, or NULL if there are none. */
+struct standing *latest_standing(const struct search *search);
+int32_t latest_horizon(const struct search *search);
+
 /* With no tuning or seed yet. */
 struct attempt attempt_on(const struct search *search, uint32_t component);
 
 /* Runs what has been appended to the round, and moves the results to the standings. */
 void run_round(struct work *work, struct search *search);
+
+/* A round after the first. Only its words could make a result of use that ends after the rest. */
+void run_retries(struct work *work, struct search *search);
 
 /* Sets `best` and `horizon` from the results. */
 void rank_results(struct standing *standing);

@@ -1,7 +1,8 @@
 /*
  * plan_search: a contest of trials. A trial searches one variant of the phase with one aim, and
- * places the result. More effort or more freedom only adds trials, and a trial is skipped only
- * when its bound shows that it cannot win, so neither can make a schedule longer.
+ * places the result. More effort or more freedom only adds trials, and one that less would have
+ * run is skipped only when its bound shows that it cannot win, so neither can make a schedule
+ * longer.
  */
 #include <stdio.h>
 #include <stdlib.h>
