@@ -47,17 +47,19 @@ enum {
 enum {
     RECEIVER_URGENCY = 8,     /* the cycles of a chain that each receiver counts as */
     URGENCY_NOISE = 32,       /* the most that chance adds, */
-    HEAD_START = 96,          /* and that a receiver's load does */
+    HEAD_START = 48,          /* and that a receiver's load does */
     MOST_SPLIT_RECEIVERS = 8, /* a wider multicast goes whole */
     COPY_LENGTHS = 4,         /* a further copy must save this many times its length in waiting */
 };
 
 /* strategy/dispatch.c */
 enum {
-    DISPATCH_REACH = 12,  /* offers weighed for each message, */
-    STEPS_PER_BID = 32,   /* or fewer if they take more steps than this on average */
-    LEAST_TOLERANCE = 2,  /* the gap that any receiver accepts, to join a copy */
-    TOLERANCE_NOISE = 14, /* the most that a seed adds to it */
+    DISPATCH_REACH = 12,      /* offers weighed for each message, */
+    STEPS_PER_BID = 32,       /* or fewer if they take more steps than this on average */
+    HUGE_COMPONENT = 1 << 20, /* with more receives than this, */
+    HUGE_REACH = 5,           /* it weighs only these */
+    LEAST_TOLERANCE = 2,      /* the gap that any receiver accepts, to join a copy */
+    TOLERANCE_NOISE = 14,     /* the most that a seed adds to it */
 };
 #define EASY_SENDING 0.7F   /* a sender that unicasts would keep this busy is under no pressure */
 #define PRESSURE_SLOPE 0.1F /* how fast the pressure rises beyond that */

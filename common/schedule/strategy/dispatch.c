@@ -10,6 +10,7 @@
 #include "common/schedule/strategy/dispatch.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/base/heap.h"
 #include "common/base/random.h"
@@ -60,6 +61,7 @@ struct dispatch {
     struct heap events;               /* each listener with offers is there, at its next P */
     struct receiver *company;         /* room for a copy's receivers */
     int32_t least_tolerance;
+    uint32_t reach;
 };
 
 struct bid {
@@ -191,6 +193,7 @@ static void weigh(struct dispatch *d, int32_t now, struct bid bid, struct bid *b
     if (cost - each * (float)company >= best->cost)
         return;
 
+    __builtin_prefetch(&part->receivers[bid.need->place]);
     bid.start = max_i32(need_ready(d, bid.need), timetable_send_floor(d->table, part));
     bid.start = timetable_send_gap(d->table, part, piece, bid.start);
     if (cost + (float)(bid.start - ready) - each * (float)company >= best->cost)
@@ -217,7 +220,7 @@ prefetch_offers(const struct dispatch *d, const uint32_t *first, const uint32_t 
         __builtin_prefetch(&delivery->part.source);
         __builtin_prefetch(delivery->part.pieces);
         __builtin_prefetch(&delivery->needs[delivery->need_count / 2]);
-        __builtin_prefetch(&delivery->needs[delivery->need_count]);
+        __builtin_prefetch(delivery->needs);
     }
 }
 
@@ -226,7 +229,7 @@ static struct bid best_bid(struct dispatch *d, uint32_t tile)
 {
     struct listener_state *listener = &d->listeners[tile];
     struct bid best = {.cost = INFINITY};
-    uint32_t reach = d->attempt->tuning.reach;
+    uint32_t reach = d->reach;
     uint64_t most_steps = d->draft->steps + (uint64_t)STEPS_PER_BID * reach;
     prefetch_offers(d, listener->first,
                     listener->first + min_i64(reach, listener->end - listener->first));
@@ -382,18 +385,40 @@ static const uint64_t *order_offers(const struct dispatch *d, const struct deliv
     return order;
 }
 
+/* Room for what the open deliveries point to, in blocks that can have huge pages. */
+struct delivery_room {
+    struct piece *pieces;
+    struct receiver *receivers;
+    struct need *needs;
+    uint32_t *offers;
+};
+
+static struct delivery_room make_room(struct work *work, const struct delivery *deliveries,
+                                      uint32_t count)
+{
+    size_t pieces = 0, receivers = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        pieces += deliveries[i].part->piece_count;
+        receivers += deliveries[i].part->receiver_count;
+    }
+    return (struct delivery_room){
+        NEW(work, struct piece, pieces), NEW(work, struct receiver, receivers),
+        NEW(work, struct need, receivers), NEW(work, uint32_t, receivers)};
+}
+
 /* Counts each listener's offers in `counts`. */
 static struct open_delivery open_delivery(struct dispatch *d, struct delivery delivery,
-                                          uint32_t *counts)
+                                          struct delivery_room *room, uint32_t *counts)
 {
-    struct work *work = d->table->work;
     struct stream part = *delivery.part;
     uint32_t count = part.receiver_count >> part.paired;
-    part.pieces =
-        work_copy(work, &work->scratch, part.pieces, part.piece_count * sizeof *part.pieces);
-    struct need *needs = NEW(work, struct need, count);
-    part.receivers = work_copy(work, &work->scratch, part.receivers,
-                               part.receiver_count * sizeof *part.receivers);
+    struct need *needs = room->needs;
+    part.pieces = memcpy(room->pieces, part.pieces, part.piece_count * sizeof *part.pieces);
+    part.receivers =
+        memcpy(room->receivers, part.receivers, part.receiver_count * sizeof *part.receivers);
+    room->needs += count;
+    room->pieces += part.piece_count;
+    room->receivers += part.receiver_count;
     for (uint32_t n = 0; n < count; n++) {
         uint16_t place = (uint16_t)(n << part.paired);
         struct receiver receiver = part.receivers[place];
@@ -415,10 +440,11 @@ static void open_deliveries(struct dispatch *d, const struct delivery *deliverie
     struct work *work = d->table->work;
     const struct component *component = d->attempt->component;
     const uint64_t *order = order_offers(d, deliveries, count);
+    struct delivery_room room = make_room(work, deliveries, count);
     uint32_t *counts = ZEROED(work, uint32_t, d->attempt->problem->shape->phase->tile_count);
     for (uint32_t i = 0; i < count; i++) {
         d->places[(uint32_t)order[i]] = i;
-        d->deliveries[i] = open_delivery(d, deliveries[(uint32_t)order[i]], counts);
+        d->deliveries[i] = open_delivery(d, deliveries[(uint32_t)order[i]], &room, counts);
     }
     for (uint32_t t = 0; t < component->tile_count; t++) {
         uint32_t tile = component->tiles[t];
@@ -426,7 +452,8 @@ static void open_deliveries(struct dispatch *d, const struct delivery *deliverie
         listener->now = 1; /* R3 */
         listener->mode = MODE_IDLE;
         listener->lag = d->attempt->problem->sites[tile].lag;
-        listener->first = listener->end = NEW(work, uint32_t, counts[tile]);
+        listener->first = listener->end = room.offers;
+        room.offers += counts[tile];
     }
     for (uint32_t i = 0; i < count; i++)
         if (!d->precedence[d->deliveries[i].stream].leaders)
@@ -450,7 +477,11 @@ void dispatch_deliveries(struct timetable *table, const struct attempt *attempt,
         .senders = ZEROED(work, struct sender_load, tile_count),
         .company = NEW(work, struct receiver, tile_count),
         .least_tolerance = LEAST_TOLERANCE,
+        .reach = attempt->tuning.reach,
     };
+    /* Its offers no longer fit in the cache, so each costs more. */
+    if (attempt->component->receive_count > HUGE_COMPONENT)
+        d.reach = min_u32(d.reach, HUGE_REACH);
     if (attempt->seed)
         d.least_tolerance += (int32_t)random_below(&random, TOLERANCE_NOISE);
     open_deliveries(&d, deliveries, count);

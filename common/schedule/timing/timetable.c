@@ -5,6 +5,8 @@
 #include "common/schedule/timing/lengths.h"
 #include "common/schedule/timing/ports.h"
 
+enum { USUAL_COPIES = 16, USUAL_CONTROLS = 3 }; /* of a wide multicast, and of a receive */
+
 /* R11: the earliest S that a stream's leaders allow. */
 struct release {
     int32_t start;
@@ -47,13 +49,15 @@ static void add_cycle(struct work *work, struct cycle_set *set, int32_t cycle)
     *at = cycle;
 }
 
-static struct booked *add_booked(struct work *work, struct port_bookings *port,
+static struct booked *add_booked(struct timetable *table, struct port_bookings *port,
                                  struct booked booked)
 {
-    struct booked *at = APPEND(work, port->list);
+    struct booked *at = APPEND(table->work, port->list);
     for (; at > port->list.items && at[-1].start > booked.start; at--)
         at[0] = at[-1];
     *at = booked;
+    if (port->list.count > table->open_gaps)
+        port->floor = port->list.items[port->list.count - table->open_gaps].end;
     return at;
 }
 
@@ -76,17 +80,56 @@ static bool crowds_receivers(const struct stream *stream)
     return crowds;
 }
 
-/* A list that grows leaves its old copies behind in the arena. */
-static void reserve_receives(struct timetable *table, uint32_t index)
+/* About how many messages a component has for each of its tiles. */
+struct tile_demand {
+    uint32_t sends, receives;
+};
+
+static struct tile_demand *find_demands(const struct timetable *table, struct tile_demand *total)
 {
-    struct tile_timetable *tile = &table->tiles[index];
-    if (tile->receives.list.room)
-        return;
-    const uint32_t *starts = &table->problem->shape->writes.starts[index];
-    tile->receives.list.room = starts[1] - starts[0];
-    tile->receives.list.items = NEW(table->work, struct booked, tile->receives.list.room);
-    tile->controls.list.room = 3 * tile->receives.list.room;
-    tile->controls.list.items = NEW(table->work, int32_t, tile->controls.list.room);
+    const struct component *component = table->component;
+    struct tile_demand *demands =
+        NEW(table->work, struct tile_demand, table->problem->shape->phase->tile_count);
+    for (uint32_t t = 0; t < component->tile_count; t++)
+        demands[component->tiles[t]] = (struct tile_demand){0, 0};
+    for (uint32_t s = 0; s < component->stream_count; s++) {
+        const struct stream *stream = &component->streams[s];
+        uint32_t sends = stream->piece_count * min_u32(stream->receiver_count, USUAL_COPIES);
+        demands[stream->source].sends += sends;
+        total->sends += sends;
+        for (uint32_t r = 0; r < stream->receiver_count; r++)
+            demands[stream->receivers[r].tile].receives += stream->piece_count;
+    }
+    total->receives = component->receive_count;
+    return demands;
+}
+
+/* Gives an empty list its part of a block, and moves the block on. */
+#define CARVE(list, block, size)    \
+    do {                            \
+        if (!(list).room) {         \
+            (list).items = (block); \
+            (list).room = (size);   \
+        }                           \
+        (block) += (size);          \
+    } while (0)
+
+/* In two blocks, which can have huge pages. A list that grows leaves its old copies behind. */
+static void reserve_lists(struct timetable *table)
+{
+    struct tile_demand total = {0, 0};
+    const struct tile_demand *demands = find_demands(table, &total);
+    struct booked *booked = NEW(table->work, struct booked, (size_t)total.sends + total.receives);
+    int32_t *cycles =
+        NEW(table->work, int32_t, total.sends + USUAL_CONTROLS * (size_t)total.receives);
+    for (uint32_t t = 0; t < table->component->tile_count; t++) {
+        struct tile_timetable *tile = &table->tiles[table->component->tiles[t]];
+        struct tile_demand demand = demands[table->component->tiles[t]];
+        CARVE(tile->lane.list, booked, demand.sends);
+        CARVE(tile->send_starts.list, cycles, demand.sends);
+        CARVE(tile->receives.list, booked, demand.receives);
+        CARVE(tile->controls.list, cycles, USUAL_CONTROLS * demand.receives);
+    }
 }
 
 void timetable_open(struct timetable *table, const struct component *component)
@@ -98,12 +141,11 @@ void timetable_open(struct timetable *table, const struct component *component)
         table->releases = ZEROED(table->work, struct release, component->stream_count);
     for (uint32_t s = 0; s < component->stream_count; s++) {
         const struct stream *stream = &component->streams[s];
-        bool crowds = crowds_receivers(stream);
-        for (uint32_t r = 0; r < stream->receiver_count; r++) {
-            table->tiles[stream->receivers[r].tile].crowded |= crowds;
-            reserve_receives(table, stream->receivers[r].tile);
-        }
+        if (crowds_receivers(stream))
+            for (uint32_t r = 0; r < stream->receiver_count; r++)
+                table->tiles[stream->receivers[r].tile].crowded = true;
     }
+    reserve_lists(table);
 }
 
 static struct release *release_of(const struct timetable *table, uint32_t transfer)
@@ -346,16 +388,15 @@ int32_t timetable_earliest(struct timetable *table, const struct stream *stream,
     }
 }
 
-static int32_t port_floor(const struct timetable *table, const struct port_bookings *port)
+static int32_t port_floor(const struct port_bookings *port)
 {
-    uint32_t count = port->list.count;
-    return count > table->open_gaps ? port->list.items[count - table->open_gaps].end : -MAX_ROUTE;
+    return port->floor ? port->floor : -MAX_ROUTE;
 }
 
 int32_t timetable_send_floor(const struct timetable *table, const struct stream *stream)
 {
-    return max_i32(port_floor(table, &table->tiles[stream->source].lane),
-                   port_floor(table, &table->tiles[stream->source ^ stream->paired].lane));
+    return max_i32(port_floor(&table->tiles[stream->source].lane),
+                   port_floor(&table->tiles[stream->source ^ stream->paired].lane));
 }
 
 int32_t timetable_floor(const struct timetable *table, const struct stream *stream)
@@ -363,8 +404,8 @@ int32_t timetable_floor(const struct timetable *table, const struct stream *stre
     int32_t floor = timetable_send_floor(table, stream);
     for (uint32_t r = 0; r < stream->receiver_count; r++) {
         const struct receiver *receiver = &stream->receivers[r];
-        floor = max_i32(floor, port_floor(table, &table->tiles[receiver->tile].receives) -
-                                   receiver->route);
+        floor =
+            max_i32(floor, port_floor(&table->tiles[receiver->tile].receives) - receiver->route);
     }
     return floor;
 }
@@ -396,9 +437,9 @@ void timetable_book_send(struct timetable *table, const struct stream *stream,
     struct tile_timetable *tile = &table->tiles[stream->source];
     struct booked send = {.start = start, .end = start + piece_items(stream, piece)};
     if (stream->paired)
-        add_booked(table->work, &table->tiles[tile_partner(stream->source)].lane, send);
+        add_booked(table, &table->tiles[tile_partner(stream->source)].lane, send);
     send.elements = elements_read(table, stream, piece);
-    table->words += 1 + gaps_made(&tile->lane, add_booked(table->work, &tile->lane, send));
+    table->words += 1 + gaps_made(&tile->lane, add_booked(table, &tile->lane, send));
     add_cycle(table->work, &tile->send_starts, start);
     table->horizon = max_i32(table->horizon, send.end);
     if (stream->dependent)
@@ -419,7 +460,7 @@ void timetable_book_receive(struct timetable *table, const struct piece *piece,
 
     uint32_t stop = write_address(table->problem->shape->phase, piece, receiver) +
                     piece->words * (uint32_t)WORD_BYTES;
-    add_booked(table->work, &tile->receives,
+    add_booked(table, &tile->receives,
                (struct booked){
                    .start = select,
                    .end = select + items,

@@ -22,6 +22,7 @@ struct booked {
 struct port_bookings {
     LIST(struct booked) list;
     uint32_t finger;
+    int32_t floor; /* gaps before it are given up; 0 while none is */
 };
 
 struct cycle_set {
