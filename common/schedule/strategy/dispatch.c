@@ -411,7 +411,7 @@ static struct open_delivery open_delivery(struct dispatch *d, struct delivery de
                                           struct delivery_room *room, uint32_t *counts)
 {
     struct stream part = *delivery.part;
-    uint32_t count = part.receiver_count >> part.paired;
+    uint32_t count = (uint32_t)part.receiver_count >> part.paired;
     struct need *needs = room->needs;
     part.pieces = memcpy(room->pieces, part.pieces, part.piece_count * sizeof *part.pieces);
     part.receivers =

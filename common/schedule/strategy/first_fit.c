@@ -116,7 +116,8 @@ static struct arrivals find_arrivals(struct work *work, const struct attempt *at
 {
     const struct phase *phase = attempt->problem->shape->phase;
     const struct component *component = attempt->component;
-    struct arrivals arrivals = {.tiles = ZEROED(work, struct tile_arrivals, phase->tile_count)};
+    struct arrivals arrivals = {.tiles = ZEROED(work, struct tile_arrivals, phase->tile_count),
+                                .most_items = 1};
     int64_t balance = 0;
     for (uint32_t s = 0; s < component->stream_count; s++) {
         const struct stream *stream = &component->streams[s];
