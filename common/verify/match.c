@@ -74,7 +74,7 @@ static void distribute_in_list_order(const struct phase *phase, uint32_t *cursor
 static bool distribute_by_address(const struct phase *phase, uint32_t *cursors, uint64_t *writes)
 {
     uint32_t count = phase->transfer_count;
-    uint64_t *order = malloc(2 * sizeof *order * count);
+    uint64_t *order = block_allocate(2 * sizeof *order * count);
     if (!order)
         return false;
     for (uint32_t i = 0; i < count; i++)
