@@ -71,8 +71,9 @@ static inline uint32_t site_direction(struct site from, struct site to)
 /* Cycles from the start of a message until the receiver must select its source. */
 static inline int32_t site_route(struct site from, struct site to)
 {
+    int per_column = 5 - 2 * to.side, lead = 29 - 16 * (from.side > to.side); /* with no branch */
     return abs(site_offset(from, to)) + 2 * (from.line - to.line) +
-           (to.side ? 3 : 5) * (from.column - to.column) - (from.side && !to.side ? 13 : 29);
+           per_column * (from.column - to.column) - lead;
 }
 
 #endif
