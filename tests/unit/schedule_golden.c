@@ -68,6 +68,23 @@ static void describe_snapshot(FILE *out, const char *path)
     phase_list_clear(&list);
 }
 
+/* Some numbers act only on phases too large for a test, so all are pinned as they are written. */
+static void describe_tuning(FILE *out)
+{
+    char text[1 << 14] = {0}, *kept = text;
+    FILE *header = fopen("common/schedule/tuning.h", "r");
+    ck_assert(header && fread(text, 1, sizeof text - 1, header) && feof(header));
+    fclose(header);
+    for (const char *at = text; *at; at++) {
+        if (at[0] == '/' && at[1] == '*')
+            at = strstr(at, "*/") + 1;
+        else if (!strchr(" \n\\", *at))
+            *kept++ = *at;
+    }
+    fprintf(out, "tuning.h %016llx\n",
+            (unsigned long long)hash_part(text, (size_t)(kept - text)).low);
+}
+
 /* From malloc. */
 static char *describe_all(void)
 {
@@ -79,6 +96,7 @@ static char *describe_all(void)
     for (size_t i = 0; i < paths.gl_pathc; i++)
         describe_snapshot(out, paths.gl_pathv[i]);
     globfree(&paths);
+    describe_tuning(out);
     fclose(out);
     return text;
 }
