@@ -38,8 +38,8 @@ enum { ONE_SIDED_DIVISOR = 8 }; /* of the streams, this share may stay within a 
 
 /* strategy/reorder.c */
 enum {
-    MOST_REORDERED = 24,     /* streams */
-    REORDER_STARTS = 2,      /* orders to improve, */
+    MOST_REORDERED = 12,     /* streams */
+    REORDER_PASSES = 2,      /* over all changes, */
     REORDER_STEPS = 1 << 19, /* within these */
 };
 

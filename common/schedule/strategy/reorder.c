@@ -1,11 +1,10 @@
 /*
- * The reorder strategy, for a few streams, each sent whole. It moves each to every place in the
- * order, reverses every stretch, and keeps what helps. So it sees what a greedy choice cannot,
- * such as which stream had better go last.
+ * The reorder strategy, for a few multicasts that are in each other's way under R7. It moves each,
+ * whole, to every place in the order, reverses every stretch, and keeps what helps. So it sees what
+ * a greedy choice cannot, such as which stream had better go last.
  */
 #include <string.h>
 
-#include "common/base/random.h"
 #include "common/schedule/strategy/strategy.h"
 #include "common/schedule/timing/ports.h"
 
@@ -77,19 +76,6 @@ static struct order with_reversal(struct order order, uint32_t first, uint32_t l
     return order;
 }
 
-/* The list's own if the seed is 0. */
-static struct order first_order(const struct component *component, uint64_t seed)
-{
-    struct order order = {0};
-    uint64_t random = seed;
-    for (uint32_t s = 0; s < component->stream_count; s++) {
-        order.streams[s] = (uint8_t)s;
-        if (seed)
-            order = with_move(order, s, random_below(&random, s + 1));
-    }
-    return order;
-}
-
 static bool goes_on(const struct reorderer *reorderer, const struct order *best)
 {
     return reorderer->steps < REORDER_STEPS && best->horizon > reorderer->attempt->good_enough;
@@ -122,14 +108,12 @@ static void run_reorder(struct work *work, const struct attempt *attempt, struct
 {
     const struct component *component = attempt->component;
     struct reorderer reorderer = {work, attempt, ports_create(work, attempt->problem->shape), 0};
-    struct order best = {.horizon = GAVE_UP};
-    for (uint64_t start = 0; start < REORDER_STARTS && goes_on(&reorderer, &best); start++) {
-        struct order order =
-            timed(&reorderer, first_order(component, attempt->seed + start), MAX_HORIZON);
-        while (improve(&reorderer, &order))
-            continue;
-        keep_better(&best, order);
-    }
+    struct order best = {0};
+    for (uint32_t s = 0; s < component->stream_count; s++)
+        best.streams[s] = (uint8_t)s;
+    best = timed(&reorderer, best, MAX_HORIZON);
+    for (int pass = 0; pass < REORDER_PASSES && improve(&reorderer, &best); pass++)
+        continue;
     draft->steps = reorderer.steps;
     for (uint32_t s = 0; s < component->stream_count; s++)
         draft_add(work, draft, best.streams[s], component->streams[best.streams[s]].items);
@@ -141,13 +125,12 @@ static bool suits(const struct attempt *attempt)
 {
     const struct component *component = attempt->component;
     uint64_t count = component->stream_count;
-    return !component->dependent && count > 1 && count <= MOST_REORDERED &&
-           count * count * component->receive_count <= REORDER_STEPS / 2;
+    return !component->dependent && component->multicast && component->contested && count > 1 &&
+           count <= MOST_REORDERED && count * count * component->receive_count <= REORDER_STEPS / 2;
 }
 
 const struct strategy strategy_reorder = {
     .name = "reorder",
     .run = run_reorder,
     .suits = suits,
-    .seeded = true,
 };
