@@ -57,7 +57,7 @@ enum {
     DISPATCH_REACH = 12,      /* offers weighed for each message, */
     STEPS_PER_BID = 32,       /* or fewer if they take more steps than this on average */
     HUGE_COMPONENT = 1 << 20, /* with more receives than this, */
-    HUGE_REACH = 6,           /* it weighs only these */
+    HUGE_REACH = 5,           /* it weighs only these */
     LEAST_TOLERANCE = 2,      /* the gap that any receiver accepts, to join a copy */
     TOLERANCE_NOISE = 14,     /* the most that a seed adds to it */
 };

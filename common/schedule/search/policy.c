@@ -102,7 +102,7 @@ static const struct recipe recipes[CLASSES][AIMS] = {
 static const struct budget budgets[AIMS] = {
     /*               near_enough  far     when large  tries  word_weight  passes  steps     revisions  placing */
     [AIM_FAST]    = {0.015F,      0.25F,  0.25F,      1,     0.02F,       1,      1000000,  0,         0},
-    [AIM_DEFAULT] = {0.002F,      0.015F, 0.05F,      4,     0.01F,       2,      3000000,  2,         30000},
+    [AIM_DEFAULT] = {0.002F,      0.015F, 0.05F,      16,    0.01F,       2,      3000000,  2,         30000},
     [AIM_MAX]     = {0,           0,      0,          24,    0,           40,     20000000, 48,        20000000},
     [AIM_SIZE]    = {0,           0,      0,          1,     10,          0,      0,        0,         0},
 };
