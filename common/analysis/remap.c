@@ -13,7 +13,7 @@ enum {
     MOST_PHASES = 64, /* the weightiest; the model leaves out the rest */
 
     /* The search for partners then takes about as long as reading and scheduling do. */
-    STEPS_PER_DESTINATION = 400,
+    STEPS_PER_DESTINATION = 200,
     LEAST_STEPS = 1000000,
 };
 
