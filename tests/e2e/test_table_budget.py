@@ -45,6 +45,15 @@ class Budget(TestCase):
         self.assertLess(quickest, between)
         self.assertLess(between, (quickest + slowest) / 2)
 
+    def test_objective_size_gives_no_larger_a_table(self):
+        for workload in [("mlp", "--transfers", 3000), ("vit", "--transfers", 1200),
+                         ("tiny-phases", "--transfers", 400), ("rows-and-columns", "--group", 8)]:
+            path = self.generate(*workload, "--tiles", 64)
+            for widths in [], ["--select-widths"]:
+                with self.subTest(workload=workload, widths=widths):
+                    self.assertLessEqual(self.figures(path, *widths, "--objective", "size")[0],
+                                         self.figures(path, *widths)[0])
+
     def test_the_values_of_patches_count(self):
         repeated = {**transfer(3, [0], 8), "source_addresses": list(range(0x50000, 0x51900, 64))}
         path = self.write("in.json", program(4, [repeated]))
