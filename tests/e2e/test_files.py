@@ -1,4 +1,5 @@
 """Input that changes or pauses, and output to descriptors, links and pipes."""
+import contextlib
 import fcntl
 import json
 import mmap
@@ -28,16 +29,14 @@ class Input(TestCase):
             listener.listen()
             listener.settimeout(DEADLINE)
             client = self.spawn(XSCHEDCTL, "--socket", "relay", "submit", "a.json", "-o", "rows")
-            with listener.accept()[0] as near:
+            # An end that closes with bytes unread resets the connection.
+            with listener.accept()[0] as near, contextlib.suppress(ConnectionError):
                 relayed = 0
                 while data := (ready := select.select([near, far], [], [], DEADLINE)[0][0]).recv(
                         1 << 16):
                     if change and (b'"offer"' in data if cached else relayed > 1 << 16):
                         change = change(file) and None
-                    try:
-                        (far if ready is near else near).sendall(data)
-                    except ConnectionError:
-                        break
+                    (far if ready is near else near).sendall(data)
                     relayed += len(data)
         return client
 
