@@ -7,6 +7,7 @@
 #include "common/snapshot/transform.h"
 #include "common/verify/verify.h"
 #include "tests/support/phases.h"
+#include "tests/support/scheduled.h"
 #include "tests/support/suite.h"
 
 enum { A = 0x50000, B = 0x60000, C = 0x80000, TILES = 6 };
@@ -146,17 +147,12 @@ START_TEST(a_transfer_of_any_length_is_sent_with_no_pause)
         struct phase *phase = to_a_pair(MEMORY_START, MEMORY_END - 4 * words, words, paired);
         struct phase *cut = phase_canonical_order(phase, &origins, &error);
         ck_assert_uint_eq(origins[cut->transfer_count - 1], 0);
-        struct shape *shape = shape_create(cut, &one_thread, &error);
-        ck_assert_msg(shape, "%s", error.message);
-        struct plan *plan = plan_search(shape, &(struct schedule_options){0}, &one_thread, &error);
-        struct row_table *table = plan_encode(plan, cut, &one_thread, &error);
+        struct row_table *table = scheduled_rows(cut, (struct schedule_options){0}, &one_thread);
         ck_assert_msg(verify_table(phase, table, &one_thread, &error), "%s", error.message);
         ck_assert_uint_le(table->horizon, (words >> paired) + MAX_ROUTE + MAX_LAG);
         phase->source_addresses[0] += 8;
         ck_assert(!verify_table(phase, table, &one_thread, &error));
         table_release(table);
-        plan_free(plan);
-        shape_free(shape);
         free(origins);
         phase_release(cut);
         phase_release(phase);

@@ -5,32 +5,21 @@
 #include <sys/resource.h>
 
 #include "common/machine/geometry.h"
-#include "common/schedule/schedule.h"
 #include "common/verify/verify.h"
 #include "tests/support/phases.h"
+#include "tests/support/scheduled.h"
 #include "tests/support/suite.h"
 
 enum { LOW = MEMORY_START, HIGH = MEMORY_WIDE_START, BLOCK_BYTES = MAX_ITEMS * WORD_BYTES };
 
 static const struct runner one_thread;
+static const struct schedule_options fast = {.effort = EFFORT_FAST};
 static struct error error;
-
-static struct row_table *schedule(const struct phase *phase)
-{
-    struct shape *shape = shape_create(phase, &one_thread, &error);
-    struct schedule_options options = {.effort = EFFORT_FAST};
-    struct plan *plan = plan_search(shape, &options, &one_thread, &error);
-    struct row_table *table = plan_encode(plan, phase, &one_thread, &error);
-    ck_assert_msg(table, "%s", error.message);
-    plan_free(plan);
-    shape_free(shape);
-    return table;
-}
 
 /* The rows pass, and no longer do when one source address moves. Takes over the reference. */
 static void assert_exact(struct phase *phase, uint32_t source, const char *fault)
 {
-    struct row_table *table = schedule(phase);
+    struct row_table *table = scheduled_rows(phase, fast, &one_thread);
     ck_assert_msg(verify_table(phase, table, &one_thread, &error), "%s", error.message);
     phase->source_addresses[source] += WORD_BYTES;
     ck_assert(!verify_table(phase, table, &one_thread, &error));

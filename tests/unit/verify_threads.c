@@ -2,11 +2,11 @@
 #include "common/base/random.h"
 #include "common/job/pool.h"
 #include "common/machine/geometry.h"
-#include "common/schedule/schedule.h"
 #include "common/snapshot/generate.h"
 #include "common/snapshot/order.h"
 #include "common/verify/verify.h"
 #include "tests/support/phases.h"
+#include "tests/support/scheduled.h"
 #include "tests/support/suite.h"
 
 static const struct runner one_thread;
@@ -27,13 +27,8 @@ static void schedule(const char *workload)
 {
     struct workload_options options = {.name = workload, .transfers = 12000, .iterations = 3};
     ck_assert(workload_generate(&options, keep_largest, NULL, &error));
-    struct shape *shape = shape_create(phase, &one_thread, &error);
-    struct plan *plan = plan_search(shape, &(struct schedule_options){0}, &one_thread, &error);
-    table = plan_encode(plan, phase, &one_thread, &error);
-    ck_assert_ptr_nonnull(table);
+    table = scheduled_rows(phase, (struct schedule_options){0}, &one_thread);
     ck_assert_uint_gt(table->row_starts[table->tile_count], 20000);
-    plan_free(plan);
-    shape_free(shape);
 }
 
 static void release(void)
@@ -97,12 +92,7 @@ static struct row_table *rows_of(struct phase *listed, const struct runner *runn
 {
     struct phase *ordered = phase_canonical_order_on(listed, NULL, runner, &error);
     ck_assert(hash_equal(phase_hash_on(ordered, runner), phase_hash(ordered)));
-    struct shape *shape = shape_create(ordered, runner, &error);
-    struct plan *plan = plan_search(shape, &(struct schedule_options){0}, runner, &error);
-    struct row_table *rows = plan_encode(plan, ordered, runner, &error);
-    ck_assert_msg(rows, "%s", error.message);
-    plan_free(plan);
-    shape_free(shape);
+    struct row_table *rows = scheduled_rows(ordered, (struct schedule_options){0}, runner);
     phase_release(ordered);
     return rows;
 }

@@ -4,27 +4,15 @@
 
 #include "common/base/cpu.h"
 #include "common/base/random.h"
-#include "common/schedule/schedule.h"
 #include "common/verify/plain_row.h"
 #include "common/verify/verify.h"
 #include "tests/support/phases.h"
 #include "tests/support/random_phase.h"
+#include "tests/support/scheduled.h"
 #include "tests/support/suite.h"
 
 static const struct runner one_thread;
-
-static struct row_table *schedule(const struct phase *phase)
-{
-    struct error error;
-    struct shape *shape = shape_create(phase, &one_thread, &error);
-    struct schedule_options options = {.effort = EFFORT_FAST};
-    struct plan *plan = plan_search(shape, &options, &one_thread, &error);
-    struct row_table *table = plan_encode(plan, phase, &one_thread, &error);
-    ck_assert_msg(table, "%s", error.message);
-    plan_free(plan);
-    shape_free(shape);
-    return table;
-}
+static const struct schedule_options fast = {.effort = EFFORT_FAST};
 
 static bool same_items(const void *a, const void *b, size_t size)
 {
@@ -82,7 +70,7 @@ static void spoil_and_compare(const struct phase *phase, uint64_t seed, uint32_t
                               uint32_t *decoded)
 {
     struct error error;
-    struct row_table *table = schedule(phase);
+    struct row_table *table = scheduled_rows(phase, fast, &one_thread);
     cpu_forbid_vectors(true);
     ck_assert_msg(verify_table(phase, table, &one_thread, &error), "%s", error.message);
     ck_assert(assert_paths_agree(table));
@@ -135,7 +123,7 @@ START_TEST(vectors_take_every_sound_plain_row)
     cpu_forbid_vectors(false);
     for (uint64_t seed = 0; cpu_has_vectors() && seed < 50; seed++) {
         struct phase *phase = random_phase(seed), *plain = plain_phase(phase);
-        struct row_table *table = schedule(plain);
+        struct row_table *table = scheduled_rows(plain, fast, &one_thread);
         struct plain_reader *reader = plain_reader_create(table, table_figures(table).row_words);
         for (uint32_t tile = 0; tile < table->tile_count; tile++) {
             struct tile_timeline timeline = {.site = tile_site(tile)};
