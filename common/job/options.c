@@ -68,15 +68,6 @@ static bool check_value(const struct job_option *option, int64_t value, struct e
                      option->field.key, option->least, option->most, value);
 }
 
-bool job_option_set(const struct job_option *option, struct job_options *options, int64_t value,
-                    struct error *error)
-{
-    if (!check_value(option, value, error))
-        return false;
-    return field_set_number(&option->field, options, value) ||
-           error_set(error, ERROR_INPUT, "the option \"%s\" is not a number", option->field.key);
-}
-
 static bool check_together(const struct job_options *options, struct error *error)
 {
     if (options->relocate_by % WORD_BYTES != 0)

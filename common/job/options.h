@@ -63,8 +63,4 @@ extern const struct job_option job_option_table[];
 
 const struct job_option *job_option_find(const char *name); /* NULL if there is none */
 
-/* Sets a switch, a number or an enum, unless the value is out of range. */
-bool job_option_set(const struct job_option *option, struct job_options *options, int64_t value,
-                    struct error *error);
-
 #endif
