@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "common/base/debug.h"
+#include "common/base/util.h"
 #include "common/machine/geometry.h"
 
 enum {
@@ -91,10 +92,8 @@ static float take_stock(struct matcher *matcher)
     return total;
 }
 
-__attribute__((always_inline)) static inline void add_penalties(float *restrict row,
-                                                                const float *restrict shared,
-                                                                const struct goal *goal, uint32_t a,
-                                                                uint32_t room, bool scratch)
+ALWAYS_INLINE void add_penalties(float *restrict row, const float *restrict shared,
+                                 const struct goal *goal, uint32_t a, uint32_t room, bool scratch)
 {
     const float *restrict received = goal->traffic->received, *restrict sent = goal->traffic->sent;
     float received_a = received[a], sent_a = sent[a];

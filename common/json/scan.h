@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/base/util.h"
 
 enum { JSON_PADDING = 32, JSON_MAX_DEPTH = 256 };
 
@@ -107,10 +108,8 @@ static inline bool scan_more(struct scan *scan, char closer, bool first)
 }
 
 /* Reads a key and its colon. `*key` is its index, or `count`; `*seen` has a bit for each index. */
-__attribute__((always_inline)) static inline bool scan_key(struct scan *scan,
-                                                           const struct scan_key *keys,
-                                                           unsigned count, unsigned *seen,
-                                                           unsigned *key)
+ALWAYS_INLINE bool scan_key(struct scan *scan, const struct scan_key *keys, unsigned count,
+                            unsigned *seen, unsigned *key)
 {
     scan_peek(scan);
 #pragma GCC unroll 8

@@ -67,10 +67,8 @@ static void rewrite_list(struct rewriter *rewriter, value_rewriter *item)
 }
 
 /* Keys with no rewriter are listed only because a known key is quicker to read. */
-__attribute__((always_inline)) static inline void rewrite_object(struct rewriter *rewriter,
-                                                                 const struct scan_key *keys,
-                                                                 value_rewriter *const *values,
-                                                                 unsigned count)
+ALWAYS_INLINE void rewrite_object(struct rewriter *rewriter, const struct scan_key *keys,
+                                  value_rewriter *const *values, unsigned count)
 {
     struct scan *scan = &rewriter->scan;
     unsigned seen = 0, key = 0;

@@ -212,8 +212,8 @@ static void weigh(struct dispatch *d, int32_t now, struct bid bid, struct bid *b
 }
 
 /* In a large phase each offer is a miss in the cache, so they are all fetched at once. */
-__attribute__((always_inline)) static inline void
-prefetch_offers(const struct dispatch *d, const uint32_t *first, const uint32_t *end)
+ALWAYS_INLINE void prefetch_offers(const struct dispatch *d, const uint32_t *first,
+                                   const uint32_t *end)
 {
     for (const uint32_t *offer = first; offer < end; offer++) {
         const struct open_delivery *delivery = &d->deliveries[*offer];
